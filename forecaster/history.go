@@ -1,0 +1,63 @@
+// Package forecaster turns one series' history into a distribution over its future.
+//
+// The work has two stages. [Model.Fit] digests the history up to an anchor, a fixed boundary
+// such as the hour, and [Fit.At] adds the few readings between the anchor and the origin. Both
+// depend on their arguments alone, so a cached fit answers exactly as a new one does.
+package forecaster
+
+const (
+	hourMs = 3_600_000
+	dayMs  = 24 * hourMs
+	weekMs = 7 * dayMs
+
+	// MaxAheadMs is the longest horizon: a leap year.
+	MaxAheadMs = 366 * dayMs
+	// ConfirmMs is how long a wild reading must last before it counts without a second one.
+	ConfirmMs = 120_000
+
+	maxBlockSteps = 12
+)
+
+// BlockMs is the distance between anchors, and the width of the blocks that extremes are kept in.
+func BlockMs(stepMs int64) int64 {
+	return stepMs * min(max(hourMs/stepMs, 1), maxBlockSteps)
+}
+
+// Anchor is the latest block boundary at or before the origin.
+func Anchor(originMs, stepMs int64) int64 {
+	return originMs - floorMod(originMs, BlockMs(stepMs))
+}
+
+// History is a series on a grid aligned to the epoch, up to an anchor. It may be empty, and a
+// series that is sampled less often than the grid leaves the other buckets NaN.
+type History struct {
+	StepMs int64
+	// EndMs is the anchor, and the right edge of the last bucket.
+	EndMs int64
+	// Values holds the last reading of each bucket (t-StepMs, t], oldest first. NaN and ±Inf are gaps.
+	Values []float64
+	// Highs and Lows are optional. They hold the extreme raw readings of each block of
+	// BlockMs(StepMs), oldest first, and the last block ends at EndMs.
+	Highs, Lows []float64
+}
+
+// Reading is one raw sample.
+type Reading struct {
+	TimeMs int64
+	Value  float64
+}
+
+// Tail is what happened between a fit's anchor and the origin.
+type Tail struct {
+	OriginMs int64
+	// Values continues History.Values with the whole buckets that end at or before the origin.
+	Values []float64
+	// Recent holds the latest readings at or before the origin, oldest first. The last is the
+	// value at the origin; those of the ConfirmMs before it, and one more, tell a jump from a
+	// glitch. Without any, the latest bucket stands for the value at the origin.
+	Recent []Reading
+}
+
+func floorMod(a, b int64) int64 {
+	return (a%b + b) % b
+}
