@@ -1,0 +1,29 @@
+package demo
+
+import (
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/metadata"
+)
+
+// Query is something to try against the cluster.
+type Query struct{ Title, Expr string }
+
+// Queries shows each function once. All of them answer as instant queries too.
+var Queries = []Query{
+	{"GPUs in use, with a band", `prism_forecast(sum(gpus_allocated), 0, 0.1, 0.5, 0.9)`},
+	{"Chance that 90% of the GPUs are taken within a day", `prism_burst_probability(sum(gpus_allocated) / sum(gpus_total), 1d, 0.9)`},
+	{"Hours until each pool is full", `prism_time_until_above(gpus_allocated / gpus_total, 1d, 1) / 3600`},
+	{"Highest power draw to plan for today, in kW", `prism_peak(sum(DCGM_FI_DEV_POWER_USAGE) / 1000, 1d, 0.9)`},
+	{"Days until each disk is full", `prism_time_until_below(node_filesystem_avail_bytes, 14d, 0) / 86400`},
+	{"Replicas needed in the next 20 minutes", `ceil(prism_peak(sum(rate(requests_total[5m])), 20m, 0.9) / 50)`},
+	{"What the forecast for six hours from now is made of", `prism_components(sum(gpus_allocated), 6h)`},
+}
+
+// Metadata describes the cluster's metrics by name, as /api/v1/metadata does.
+func (c *Cluster) Metadata() map[string][]metadata.Metadata {
+	described := map[string][]metadata.Metadata{}
+	for _, m := range c.metrics {
+		described[m.name] = []metadata.Metadata{{Type: model.MetricType(m.kind), Help: m.help + " Synthetic."}}
+	}
+	return described
+}
