@@ -1,0 +1,174 @@
+package history
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"prism/forecaster"
+)
+
+// maxAnnotations is as many warnings, and as many infos, as Prometheus itself lists.
+const maxAnnotations = 10
+
+// Builder reduces readings to a [Set] as they arrive. It is safe for concurrent use.
+type Builder struct {
+	set      *Set
+	span     Span
+	tooLarge *LimitError
+	bytes    atomic.Int64
+
+	mu     sync.Mutex
+	drafts []*draft
+	byHash map[uint64]*draft
+}
+
+// draft is a series while it is being read.
+type draft struct {
+	collision *draft
+
+	mu     sync.Mutex
+	series *Series
+	// unconfirmed holds the base's readings in the span that the upstream has yet to repeat.
+	unconfirmed []Reading
+	// changedMs is the earliest time at which the series differs from the base's.
+	changedMs int64
+}
+
+func newBuilder(set, base *Set, span Span, tooLarge *LimitError) *Builder {
+	b := &Builder{set: set, span: span, tooLarge: tooLarge, byHash: make(map[uint64]*draft, len(base.Series))}
+	for _, old := range base.Series {
+		series := *old
+		settled := countThrough(old.head, span.FromMs)
+		series.head, series.probes = slices.Clip(old.head[:settled]), nil
+		b.insert(&series, old.Labels.Hash()).unconfirmed = old.head[settled:]
+	}
+	return b
+}
+
+func (b *Builder) insert(series *Series, hash uint64) *draft {
+	d := &draft{series: series, changedMs: math.MaxInt64, collision: b.byHash[hash]}
+	b.byHash[hash] = d
+	b.drafts = append(b.drafts, d)
+	b.bytes.Add(series.dataBytes())
+	return d
+}
+
+func (b *Builder) draftOf(lset labels.Labels) *draft {
+	hash := lset.Hash()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for d := b.byHash[hash]; d != nil; d = d.collision {
+		if labels.Equal(d.series.Labels, lset) {
+			return d
+		}
+	}
+	return b.insert(&Series{Labels: lset, sealedMs: b.set.firstAnchorMs - b.set.windowMs}, hash)
+}
+
+// change edits one series and keeps count of the bytes.
+func (b *Builder) change(lset labels.Labels, edit func(*draft)) error {
+	d := b.draftOf(lset)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	before := d.series.dataBytes()
+	edit(d)
+	total := b.bytes.Add(d.series.dataBytes() - before)
+	if b.tooLarge != nil && total > b.tooLarge.Limit {
+		return b.tooLarge
+	}
+	return nil
+}
+
+// Add continues a series with readings whose times rise, and keeps no reference to them. It skips
+// those outside the span and those no later than what the series has already.
+func (b *Builder) Add(lset labels.Labels, readings []Reading) error {
+	readings = between(readings, b.span.FromMs, b.span.ToMs)
+	if len(readings) == 0 {
+		return nil
+	}
+	return b.change(lset, func(d *draft) {
+		s := d.series
+		borrowed := len(s.head) == 0
+		if borrowed {
+			s.head = readings
+		} else {
+			readings = readings[countThrough(readings, s.head[len(s.head)-1].TimeMs):]
+			s.head = slices.Concat(s.head, readings)
+		}
+		d.compare(readings)
+
+		unsealed := len(s.head)
+		completeMs := min(s.head[len(s.head)-1].TimeMs, b.set.settledMs)
+		s.seal(forecaster.Anchor(completeMs, b.set.stepMs), b.set)
+		if borrowed || len(s.head) < unsealed {
+			s.head = slices.Clone(s.head)
+		}
+	})
+}
+
+func (d *draft) compare(readings []Reading) {
+	for _, r := range readings {
+		if len(d.unconfirmed) == 0 || !identical(r, d.unconfirmed[0]) {
+			d.changedMs = min(d.changedMs, r.TimeMs)
+			return
+		}
+		d.unconfirmed = d.unconfirmed[1:]
+	}
+}
+
+func identical(a, b Reading) bool {
+	return a.TimeMs == b.TimeMs && math.Float64bits(a.Value) == math.Float64bits(b.Value)
+}
+
+// ExpectProbes says that each series which the query returns at an origin gets a probe there.
+// That is how the end of a series shows when its stale marker does not.
+func (b *Builder) ExpectProbes() { b.set.probed = true }
+
+// AddProbes records the query's values at times that [Request.Probes] names, in any order.
+func (b *Builder) AddProbes(lset labels.Labels, readings []Reading) error {
+	return b.change(lset, func(d *draft) { d.series.probes = append(d.series.probes, readings...) })
+}
+
+// Annotate records the upstream's warnings and infos.
+func (b *Builder) Annotate(warnings, infos []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.set.Warnings = union(b.set.Warnings, warnings)
+	b.set.Infos = union(b.set.Infos, infos)
+}
+
+func union(list, more []string) []string {
+	for _, text := range more {
+		if len(list) < maxAnnotations && !slices.Contains(list, text) {
+			list = append(slices.Clip(list), text)
+		}
+	}
+	return list
+}
+
+// Len is the number of series so far.
+func (b *Builder) Len() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.drafts)
+}
+
+// finish returns the series that hold anything, sorted by their labels.
+func (b *Builder) finish() []*draft {
+	settledAnchorMs := forecaster.Anchor(b.set.settledMs, b.set.stepMs)
+	for _, d := range b.drafts {
+		if len(d.unconfirmed) > 0 {
+			d.changedMs = min(d.changedMs, d.unconfirmed[0].TimeMs)
+		}
+		d.series.seal(settledAnchorMs, b.set)
+		d.series.shrink()
+		d.series.probes = Ordered(d.series.probes)
+	}
+	drafts := slices.DeleteFunc(b.drafts, func(d *draft) bool { return len(d.series.head)+len(d.series.probes) == 0 })
+	slices.SortFunc(drafts, func(x, y *draft) int { return labels.Compare(x.series.Labels, y.series.Labels) })
+	return drafts
+}

@@ -1,0 +1,30 @@
+package history
+
+import "fmt"
+
+// LimitError is the refusal of work that is over a configured limit.
+type LimitError struct {
+	// What is the plural of the thing counted, such as "series".
+	What  string
+	Limit int64
+	// Flag raises the limit. It is spelled with its dashes.
+	Flag string
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("the query needs more than %d %s; narrow it or raise %s", e.Limit, e.What, e.Flag)
+}
+
+// UpstreamError is a failure to get an answer from the upstream.
+type UpstreamError struct {
+	// Status is the HTTP status of the upstream's reply. It is 0 if there was none, or if the
+	// reply was cut short or made no sense.
+	Status int
+	// Type is the errorType of a Prometheus-style reply, such as "bad_data" or "timeout".
+	Type string
+	Err  error
+}
+
+func (e *UpstreamError) Error() string { return "upstream: " + e.Err.Error() }
+
+func (e *UpstreamError) Unwrap() error { return e.Err }

@@ -1,0 +1,111 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"prism/forecaster"
+)
+
+const (
+	// nominalFitBytes is the room set aside for a fit that is yet to be made.
+	nominalFitBytes = 28 << 10
+	// fitIdleMs is how long fits outlast the last request for their anchor, if there is room.
+	fitIdleMs = 15 * 60_000
+)
+
+// fitSlot holds a series' fit at one anchor. Successive sets share it while the history up to
+// that anchor stays the same.
+type fitSlot struct {
+	anchorMs int64
+	bytes    atomic.Int64
+
+	mu    sync.Mutex
+	model *forecaster.Model
+	fit   *forecaster.Fit
+}
+
+func (s *fitSlot) get(model *forecaster.Model, compute func() *forecaster.Fit) *forecaster.Fit {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.model != model {
+		s.fit = compute()
+		s.model = model
+		s.bytes.Store(int64(s.fit.Bytes()))
+	}
+	return s.fit
+}
+
+func findSlot(slots []*fitSlot, anchorMs int64) *fitSlot {
+	i, found := slices.BinarySearchFunc(slots, anchorMs, func(slot *fitSlot, anchorMs int64) int {
+		return cmp.Compare(slot.anchorMs, anchorMs)
+	})
+	if !found {
+		return nil
+	}
+	return slots[i]
+}
+
+// fitBytes counts the fits that were made, and those of anchors that the series was alive at.
+func (s *Series) fitBytes(stepMs int64) int64 {
+	var size int64
+	for _, slot := range s.fits {
+		made := slot.bytes.Load()
+		alive := len(s.head) > 0 && s.head[len(s.head)-1].TimeMs > slot.anchorMs-forecaster.BlockMs(stepMs)
+		if made == 0 && alive {
+			made = nominalFitBytes
+		}
+		size += made + 64
+	}
+	return size
+}
+
+// keptAnchor is an anchor whose fits a set keeps.
+type keptAnchor struct {
+	anchorMs int64
+	// askedMs is the end of the latest set whose request had an origin there.
+	askedMs int64
+}
+
+// anchorsToKeep picks the request's anchors and then those of earlier requests, as far as there is room.
+func anchorsToKeep(req Request, earlier []keptAnchor, endMs, room int64) []keptAnchor {
+	kept := make([]keptAnchor, 0, len(earlier)+1)
+	origins, blockMs := req.Origins, forecaster.BlockMs(req.StepMs)
+	for originMs := origins.FirstMs; originMs < origins.LastMs; {
+		anchorMs := forecaster.Anchor(originMs, req.StepMs)
+		kept = append(kept, keptAnchor{anchorMs, endMs})
+		if origins.EveryMs == 0 {
+			break
+		}
+		originMs += (anchorMs + blockMs - originMs + origins.EveryMs - 1) / origins.EveryMs * origins.EveryMs
+	}
+	kept = append(kept, keptAnchor{forecaster.Anchor(origins.LastMs, req.StepMs), endMs})
+	for _, anchor := range earlier {
+		if endMs-anchor.askedMs <= fitIdleMs {
+			// Counted as a moment older, so that it loses a tie with the request's own.
+			kept = append(kept, keptAnchor{anchor.anchorMs, min(anchor.askedMs, endMs-1)})
+		}
+	}
+
+	byAnchor := func(a, b keptAnchor) int { return cmp.Compare(a.anchorMs, b.anchorMs) }
+	slices.SortStableFunc(kept, byAnchor)
+	kept = slices.CompactFunc(kept, func(a, b keptAnchor) bool { return a.anchorMs == b.anchorMs })
+	slices.SortFunc(kept, func(a, b keptAnchor) int { return cmp.Or(cmp.Compare(b.askedMs, a.askedMs), byAnchor(b, a)) })
+	kept = kept[:min(int64(len(kept)), max(room, 1))]
+	slices.SortFunc(kept, byAnchor)
+	return kept
+}
+
+// inheritFits returns a slot for each anchor: the old one, unless its history has changed.
+func inheritFits(old []*fitSlot, anchors []keptAnchor, changedMs int64) []*fitSlot {
+	slots := make([]*fitSlot, len(anchors))
+	for i, anchor := range anchors {
+		slots[i] = findSlot(old, anchor.anchorMs)
+		if slots[i] == nil || changedMs <= anchor.anchorMs {
+			slots[i] = &fitSlot{anchorMs: anchor.anchorMs}
+		}
+	}
+	return slots
+}

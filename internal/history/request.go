@@ -1,0 +1,80 @@
+// Package history is what the query engine, the cache and the upstream client share: the request
+// for a history, the identity of whoever asks, and the compact form that series are kept in.
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"prism/forecaster"
+)
+
+// MaxBuckets bounds the grid of one series: a year at 5m, twice over.
+const MaxBuckets = 250_000
+
+// Source answers requests on behalf of the [Caller] in the context.
+type Source interface {
+	History(ctx context.Context, req Request) (*Set, error)
+}
+
+// Request asks for all that is needed to forecast some series from each of a run of origins.
+type Request struct {
+	// Matchers selects raw series. Without any, the upstream evaluates Expr.
+	Matchers []*labels.Matcher
+	// Expr is an instant-vector expression in the upstream's own PromQL.
+	Expr string
+	// StepMs is the resolution of the grid.
+	StepMs int64
+	// LengthMs is how much history precedes an origin's anchor. It is rounded up to whole blocks.
+	LengthMs int64
+	Origins  Origins
+}
+
+// Origins is the run FirstMs, FirstMs+EveryMs, ... up to LastMs, and LastMs itself, which need
+// not lie on the run: a range that reaches into the future ends at now. None may be after now.
+type Origins struct {
+	FirstMs, LastMs, EveryMs int64
+}
+
+// At is the run of one origin.
+func At(originMs int64) Origins {
+	return Origins{FirstMs: originMs, LastMs: originMs}
+}
+
+// IsSelector reports whether the request is for raw series.
+func (r Request) IsSelector() bool { return len(r.Matchers) > 0 }
+
+// Query is the selector or the expression as PromQL.
+func (r Request) Query() string {
+	if r.IsSelector() {
+		return (&parser.VectorSelector{LabelMatchers: r.Matchers}).String()
+	}
+	return r.Expr
+}
+
+// Validate refuses a request that is malformed or whose grid would be too large.
+func (r Request) Validate() error {
+	switch {
+	case !r.IsSelector() && r.Expr == "":
+		return errors.New("a history needs a selector or an expression")
+	case r.StepMs <= 0 || r.LengthMs <= 0:
+		return errors.New("a history's length and resolution must be positive")
+	case r.Origins.LastMs < r.Origins.FirstMs || r.Origins.EveryMs < 0:
+		return errors.New("a history's origins must run forwards")
+	}
+	spanned := uint64(r.Origins.LastMs-r.Origins.FirstMs) / uint64(r.StepMs)
+	if spanned > MaxBuckets || uint64(r.LengthMs/r.StepMs)+spanned > MaxBuckets {
+		return fmt.Errorf("the history has over %d points per series; use a shorter range or a coarser resolution, as in x[1y:1h]", MaxBuckets)
+	}
+	return nil
+}
+
+// windowMs is LengthMs in whole blocks, so that both ends of a window move only at anchors.
+func (r Request) windowMs() int64 {
+	blockMs := forecaster.BlockMs(r.StepMs)
+	return (r.LengthMs + blockMs - 1) / blockMs * blockMs
+}

@@ -1,0 +1,130 @@
+package history
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"prism/forecaster"
+)
+
+// Set is the answer to a [Request]. It is immutable and safe for concurrent use. It may hold more
+// than was asked for, but a [Cursor] shows the same at each origin whatever else it holds.
+type Set struct {
+	// Series are sorted by their labels.
+	Series []*Series
+	// Warnings and Infos came from the upstream.
+	Warnings, Infos []string
+
+	selector         bool
+	probed           bool
+	stepMs, windowMs int64
+	// firstAnchorMs is the anchor of the earliest origin that the set can answer for.
+	firstAnchorMs int64
+	// Readings are known up to endMs, and those up to settledMs are taken as final.
+	settledMs, endMs int64
+	anchors          []keptAnchor
+	onFit            func(time.Duration)
+}
+
+// Span is the time (FromMs, ToMs].
+type Span struct {
+	FromMs, ToMs int64
+	// Tail is set when the span only continues a history that was read before.
+	Tail bool
+}
+
+// Reader is the upstream, as far as histories need it.
+type Reader interface {
+	// Read gives the builder a selector's raw samples in the span, or an expression's values at
+	// each multiple of the step in it. It always asks the upstream, as the context's caller.
+	Read(ctx context.Context, req Request, span Span, into *Builder) error
+}
+
+// LoadOptions are for a cache. The zero value reads everything and keeps one fit per series.
+type LoadOptions struct {
+	// Base is an earlier answer to the same query, step and length, which [Set.Covers] the request.
+	Base *Set
+	// OverlapMs is how much of the new set's end its successor will read again.
+	OverlapMs int64
+	// TooLarge is returned once the series take more than its Limit in bytes.
+	TooLarge *LimitError
+	// FitBytes is the room for fits, beyond the one per series that is always kept.
+	FitBytes int64
+	// OnFit is told how long each fit took.
+	OnFit func(time.Duration)
+}
+
+// Load reads a history, or only the tail that the base lacks.
+func Load(ctx context.Context, reader Reader, req Request, opts LoadOptions) (*Set, error) {
+	if err := req.Validate(); err != nil {
+		return nil, err
+	}
+	base := opts.Base
+	if base == nil {
+		base = emptySet(req)
+	}
+	span := Span{FromMs: base.settledMs, ToMs: max(base.endMs, req.Origins.LastMs), Tail: opts.Base != nil}
+	set := &Set{
+		Warnings:      base.Warnings,
+		Infos:         base.Infos,
+		selector:      base.selector,
+		stepMs:        base.stepMs,
+		windowMs:      base.windowMs,
+		firstAnchorMs: base.firstAnchorMs,
+		// The next span must not be empty: reading it is what checks the caller's credentials.
+		settledMs: max(span.FromMs, span.ToMs-max(opts.OverlapMs, 1)),
+		endMs:     span.ToMs,
+		onFit:     opts.OnFit,
+	}
+	builder := newBuilder(set, base, span, opts.TooLarge)
+	if err := reader.Read(ctx, req, span, builder); err != nil {
+		return nil, err
+	}
+	drafts := builder.finish()
+	set.anchors = anchorsToKeep(req, base.anchors, set.endMs, opts.FitBytes/(nominalFitBytes*int64(len(drafts)+1)))
+	for _, draft := range drafts {
+		draft.series.fits = inheritFits(draft.series.fits, set.anchors, draft.changedMs)
+		set.Series = append(set.Series, draft.series)
+	}
+	return set, nil
+}
+
+func emptySet(req Request) *Set {
+	firstAnchorMs := forecaster.Anchor(req.Origins.FirstMs, req.StepMs)
+	return &Set{
+		selector:      req.IsSelector(),
+		stepMs:        req.StepMs,
+		windowMs:      req.windowMs(),
+		firstAnchorMs: firstAnchorMs,
+		settledMs:     firstAnchorMs - req.windowMs(),
+		endMs:         math.MinInt64,
+	}
+}
+
+// Covers reports whether reading a tail is enough to answer the request, and worth it.
+func (s *Set) Covers(req Request) bool {
+	return s.selector == req.IsSelector() && s.stepMs == req.StepMs && s.windowMs == req.windowMs() &&
+		req.Origins.FirstMs >= s.firstAnchorMs && req.Origins.FirstMs-s.endMs < s.windowMs
+}
+
+// EndMs is the latest origin that the set can answer for.
+func (s *Set) EndMs() int64 { return s.endMs }
+
+// Bytes is the memory that the set holds, or will once its series are fitted.
+func (s *Set) Bytes() int64 {
+	size := int64(512)
+	for _, series := range s.Series {
+		size += series.dataBytes() + series.fitBytes(s.stepMs)
+	}
+	return size
+}
+
+// Uncached is the source that reads every history in full.
+func Uncached(reader Reader) Source { return uncached{reader} }
+
+type uncached struct{ reader Reader }
+
+func (u uncached) History(ctx context.Context, req Request) (*Set, error) {
+	return Load(ctx, u.reader, req, LoadOptions{})
+}
