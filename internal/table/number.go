@@ -162,7 +162,7 @@ type spelledNumber struct {
 }
 
 var numberPattern = regexp.MustCompile(
-	`^([+-]?)(\p{Sc}?) ?(-?)([.,]?\d(?:[\d.,' ]*\d)?\.?)([eE][+-]?\d+)?(-?) ?([\pL\p{Sc}%°][\pL/%°]*)?$`)
+	`^([+-]?)(\p{Sc}?) ?(-?)([.,]?\d(?:[\d.,' ]*\d)?\.?)([eE][+-]?\d+)?(-?) ?([\pL\p{Sc}%°][\pL/%° ]*)?$`)
 
 var withoutTypography = strings.NewReplacer("−", "-", "’", "'")
 

@@ -1,0 +1,85 @@
+package backtest
+
+import "math"
+
+// Result is the outcome of one series' backtest.
+type Result struct {
+	// Origins counts the forecasts, and Bursts those after which the series passed the previous
+	// week's 95th percentile within six hours (or within the horizon, if that is shorter).
+	Origins, Bursts int
+	// Scores holds prism, seasonal naive and predict_linear, in that order.
+	Scores [3]Score
+}
+
+// Score is one method's record. A figure that does not apply is NaN.
+type Score struct {
+	Method string
+	// Error is the mean absolute error of the median, in the series' own units.
+	Error float64
+	// Pinball is twice the mean pinball loss at the quantiles 0.1 to 0.9. For a method without
+	// quantiles it equals Error.
+	Pinball float64
+	// Coverage is the share of values between the 0.1 and 0.9 quantiles: 0.8 is right.
+	Coverage float64
+	// BurstRecall is the share of bursts that were foreseen, and BurstPrecision the share of
+	// warnings that came true. prism warns at a probability of one half.
+	BurstRecall, BurstPrecision float64
+}
+
+type tally struct {
+	values, banded, covered   float64
+	absolute, pinball         float64
+	bursts, warnings, correct float64
+}
+
+func (t *tally) addPath(path, actual []float64) {
+	for i, v := range actual {
+		if isFinite(v) {
+			t.values++
+			t.absolute += math.Abs(v - path[i])
+			t.pinball += math.Abs(v - path[i])
+		}
+	}
+}
+
+func (t *tally) addQuantiles(quantiles, actual []float64) {
+	for i, v := range actual {
+		if !isFinite(v) {
+			continue
+		}
+		row := quantiles[i*len(levels):][:len(levels)]
+		t.values++
+		t.absolute += math.Abs(v - row[len(row)/2])
+		for j, level := range levels {
+			t.pinball += 2 * max(level*(v-row[j]), (level-1)*(v-row[j])) / float64(len(levels))
+		}
+		t.banded++
+		low, high := row[0], row[len(row)-1]
+		if rounding := 1e-3*(high-low) + 1e-12*math.Abs(v); v >= low-rounding && v <= high+rounding {
+			t.covered++
+		}
+	}
+}
+
+func (t *tally) addWarning(warned, isBurst bool) {
+	if isBurst {
+		t.bursts++
+	}
+	if warned {
+		t.warnings++
+	}
+	if warned && isBurst {
+		t.correct++
+	}
+}
+
+func (t *tally) score(method string) Score {
+	return Score{
+		Method:         method,
+		Error:          t.absolute / t.values,
+		Pinball:        t.pinball / t.values,
+		Coverage:       t.covered / t.banded,
+		BurstRecall:    t.correct / t.bursts,
+		BurstPrecision: t.correct / t.warnings,
+	}
+}

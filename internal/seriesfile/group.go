@@ -1,0 +1,114 @@
+package seriesfile
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"prism/internal/table"
+)
+
+// tidy sorts the rows and merges those of one time into their mean. It counts the rows whose
+// values differed from an earlier one's, and returns the time of the first.
+func (g *group) tidy() (clashes int, firstClashMs int64) {
+	if isAscending(g.timesMs) {
+		return 0, 0
+	}
+	order := make([]int, len(g.timesMs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(g.timesMs[a], g.timesMs[b]), a-b) })
+	var timesMs []int64
+	var runs [][]int
+	for start, end := 0, 1; start < len(order); end++ {
+		if end == len(order) || g.timesMs[order[end]] != g.timesMs[order[start]] {
+			timesMs, runs = append(timesMs, g.timesMs[order[start]]), append(runs, order[start:end])
+			start = end
+		}
+	}
+	clashed := make([]bool, len(runs))
+	for column, values := range g.values {
+		merged := make([]float64, len(runs))
+		for i, run := range runs {
+			var differ bool
+			merged[i], differ = mean(values, run)
+			clashed[i] = clashed[i] || differ
+		}
+		g.values[column] = merged
+	}
+	g.timesMs = timesMs
+	for i, run := range slices.Backward(runs) {
+		if clashed[i] {
+			clashes, firstClashMs = clashes+len(run)-1, timesMs[i]
+		}
+	}
+	return clashes, firstClashMs
+}
+
+func isAscending(timesMs []int64) bool {
+	for i := 1; i < len(timesMs); i++ {
+		if timesMs[i] <= timesMs[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+func mean(values []float64, rows []int) (result float64, differ bool) {
+	result, count := math.NaN(), 0.0
+	for _, row := range rows {
+		v := values[row]
+		if !isFinite(v) {
+			continue
+		}
+		if count++; count == 1 {
+			result = v
+		}
+		differ = differ || v != result
+		result += (v - result) / count
+	}
+	return result, differ
+}
+
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+// namer names series as Prometheus does, from the value column and the labels that vary.
+func (r *reader) namer() func(g *group, value int) string {
+	var shown []int
+	nameAt := -1
+	for i, column := range r.columns.labels {
+		switch header := r.Header[column]; {
+		case nameAt < 0 && (header == "" || slices.Contains(nameColumns, table.Key(header))):
+			nameAt = i
+		case slices.ContainsFunc(r.groups, func(g *group) bool { return g.labels[i] != r.groups[0].labels[i] }):
+			shown = append(shown, i)
+		}
+	}
+	title := func(column int) string {
+		return cmp.Or(norm.NFC.String(r.Header[column]), fmt.Sprintf("column %d", column+1))
+	}
+	slices.SortFunc(shown, func(a, b int) int { return strings.Compare(title(r.columns.labels[a]), title(r.columns.labels[b])) })
+	return func(g *group, value int) string {
+		name := title(r.columns.values[value])
+		if nameAt >= 0 && g.labels[nameAt] != "" {
+			if len(r.columns.values) == 1 {
+				name = g.labels[nameAt]
+			} else {
+				name = g.labels[nameAt] + " " + name
+			}
+		}
+		var pairs []string
+		for _, i := range shown {
+			pairs = append(pairs, fmt.Sprintf("%s=%q", title(r.columns.labels[i]), g.labels[i]))
+		}
+		if len(pairs) == 0 {
+			return name
+		}
+		return name + "{" + strings.Join(pairs, ", ") + "}"
+	}
+}
