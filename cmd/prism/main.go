@@ -19,6 +19,8 @@ import (
 // commands lists what the binary can do, in the order of its help. Each has its own file.
 var commands = []func(*program){
 	// One line per command.
+	addForecast,
+	addBacktest,
 }
 
 // program is the command line, and the surroundings that its commands run in.

@@ -65,3 +65,22 @@ func isNumeric(cell any) bool {
 	}
 	return false
 }
+
+// Abbreviated spells a value for an axis that reaches to largest, with enough digits to tell it
+// from a neighbour at the given distance: 1.5M, 2.0M.
+func Abbreviated(value, largest, distance float64) string {
+	if value == 0 {
+		return "0"
+	}
+	if largest >= 1e21 || largest < 1e-5 {
+		return strconv.FormatFloat(value, 'g', 2+int(math.Log10(largest/distance)), 64)
+	}
+	suffix := ""
+	if largest >= 1e4 {
+		thousands := int(math.Log10(largest) / 3)
+		scale := math.Pow(1000, float64(thousands))
+		value, distance, suffix = value/scale, distance/scale, " kMGTPE"[thousands:thousands+1]
+	}
+	decimals := max(int(math.Ceil(-math.Log10(distance)-1e-9)), 0)
+	return strconv.FormatFloat(value, 'f', decimals, 64) + suffix
+}
