@@ -11,8 +11,12 @@ import (
 	"prism/forecaster"
 )
 
-// maxAnnotations is as many warnings, and as many infos, as Prometheus itself lists.
-const maxAnnotations = 10
+const (
+	// MaxLabelBytes is the longest name or value that a label set can hold.
+	MaxLabelBytes = 1<<24 - 1
+	// maxAnnotations is as many warnings, and as many infos, as Prometheus itself lists.
+	maxAnnotations = 10
+)
 
 // Builder reduces readings to a [Set] as they arrive. It is safe for concurrent use.
 type Builder struct {
@@ -36,6 +40,8 @@ type draft struct {
 	unconfirmed []Reading
 	// changedMs is the earliest time at which the series differs from the base's.
 	changedMs int64
+	// vanished is set while the base has readings in the span and the upstream has given none.
+	vanished bool
 }
 
 func newBuilder(set, base *Set, span Span, tooLarge *LimitError) *Builder {
@@ -44,7 +50,10 @@ func newBuilder(set, base *Set, span Span, tooLarge *LimitError) *Builder {
 		series := *old
 		settled := countThrough(old.head, span.FromMs)
 		series.head, series.probes = slices.Clip(old.head[:settled]), nil
-		b.insert(&series, old.Labels.Hash()).unconfirmed = old.head[settled:]
+		d := b.insert(&series, old.Labels.Hash())
+		d.unconfirmed = old.head[settled:]
+		// Stale markers do not count, since reading by query hides them.
+		d.vanished = slices.ContainsFunc(d.unconfirmed, func(r Reading) bool { return isFinite(r.Value) })
 	}
 	return b
 }
@@ -100,6 +109,7 @@ func (b *Builder) Add(lset labels.Labels, readings []Reading) error {
 			s.head = slices.Concat(s.head, readings)
 		}
 		d.compare(readings)
+		d.vanished = false
 
 		unsealed := len(s.head)
 		completeMs := min(s.head[len(s.head)-1].TimeMs, b.set.settledMs)

@@ -50,6 +50,7 @@ func (c *Cursor) Reset(series *Series) {
 }
 
 // Forecast forecasts from an origin at which the series is Live, with a kept fit if there is one.
+// Fits are kept by the model's address.
 func (c *Cursor) Forecast(model *forecaster.Model, originMs int64) (*forecaster.Forecast, error) {
 	anchorMs := forecaster.Anchor(originMs, c.set.stepMs)
 	slot := findSlot(c.series.fits, anchorMs)
@@ -60,12 +61,30 @@ func (c *Cursor) Forecast(model *forecaster.Model, originMs int64) (*forecaster.
 		slot = c.unkept
 	}
 	fit := slot.get(model, func() *forecaster.Fit {
+		start := time.Now()
+		fit := model.Fit(c.History(originMs))
 		if c.set.onFit != nil {
-			defer func(start time.Time) { c.set.onFit(time.Since(start)) }(time.Now())
+			var keptBytes int64
+			if slot != c.unkept {
+				keptBytes = int64(fit.Bytes())
+			}
+			c.set.onFit(time.Since(start), keptBytes)
 		}
-		return model.Fit(c.History(originMs))
+		return fit
 	})
 	return fit.At(c.Tail(originMs))
+}
+
+// Value is what the selector or expression itself gives at an origin, if it gives a float.
+func (c *Cursor) Value(originMs int64) (float64, bool) {
+	last, found := c.series.probeAt(originMs)
+	if c.set.selector && (found || !c.set.probed) {
+		readings := c.readingsAt(originMs)
+		if found = len(readings) > 0; found {
+			last = readings[len(readings)-1]
+		}
+	}
+	return last.Value, found && originMs-last.TimeMs < LookbackMs && stateOf(last) == Live
 }
 
 // State tells what had become of the series at an origin.
@@ -110,7 +129,7 @@ func stateOf(last Reading) State {
 	switch {
 	case value.IsStaleNaN(last.Value):
 		return Ended
-	case isHistogram(last.Value):
+	case IsHistogram(last.Value):
 		return Histogram
 	default:
 		return Live
@@ -199,12 +218,12 @@ func (c *Cursor) readingsAt(originMs int64) []Reading {
 		return between(s.head, anchorMs-c.set.windowMs, originMs)
 	}
 	if len(c.readings) == 0 {
-		c.column = s.pastValues.appendTo(s.pastTimes.appendTo(c.column[:0]))
-		times, values := c.column[:len(c.column)/2], c.column[len(c.column)/2:]
-		for i, t := range times {
-			c.readings = append(c.readings, Reading{TimeMs: int64(t), Value: values[i]})
-		}
+		c.readings = unpackReadings(c.readings, s.pastTimes, s.pastValues, &c.column)
 		c.readings = append(c.readings, s.head[countThrough(s.head, s.sealedMs):]...)
 	}
 	return between(c.readings, anchorMs-c.set.windowMs, originMs)
+}
+
+func (s State) String() string {
+	return [...]string{Absent: "absent", Ended: "ended", Histogram: "histogram", Live: "live"}[s]
 }

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"prism/forecaster"
 )
 
 const (
-	// nominalFitBytes is the room set aside for a fit that is yet to be made.
+	// nominalFitBytes is about the size of a fit, for working out how many there is room for.
 	nominalFitBytes = 28 << 10
 	// fitIdleMs is how long fits outlast the last request for their anchor, if there is room.
 	fitIdleMs = 15 * 60_000
@@ -48,16 +49,10 @@ func findSlot(slots []*fitSlot, anchorMs int64) *fitSlot {
 	return slots[i]
 }
 
-// fitBytes counts the fits that were made, and those of anchors that the series was alive at.
-func (s *Series) fitBytes(stepMs int64) int64 {
+func (s *Series) fitBytes() int64 {
 	var size int64
 	for _, slot := range s.fits {
-		made := slot.bytes.Load()
-		alive := len(s.head) > 0 && s.head[len(s.head)-1].TimeMs > slot.anchorMs-forecaster.BlockMs(stepMs)
-		if made == 0 && alive {
-			made = nominalFitBytes
-		}
-		size += made + 64
+		size += int64(unsafe.Sizeof(slot)+unsafe.Sizeof(*slot)) + slot.bytes.Load()
 	}
 	return size
 }
@@ -108,4 +103,16 @@ func inheritFits(old []*fitSlot, anchors []keptAnchor, changedMs int64) []*fitSl
 		}
 	}
 	return slots
+}
+
+// WithoutFits returns the same histories with no room for fits.
+func (s *Set) WithoutFits() *Set {
+	bare := *s
+	bare.anchors, bare.Series = nil, make([]*Series, len(s.Series))
+	for i, series := range s.Series {
+		unfitted := *series
+		unfitted.fits = nil
+		bare.Series[i] = &unfitted
+	}
+	return &bare
 }

@@ -74,3 +74,43 @@ func (p packed) word() uint64 {
 	copy(padded[:], p)
 	return binary.LittleEndian.Uint64(padded[:])
 }
+
+// count returns the number of values, and whether p is well formed.
+func (p packed) count() (int64, bool) {
+	var total int64
+	for len(p) > 0 {
+		if len(p) < groupHeader || p[0] == 0 || p[2] > 8 {
+			return 0, false
+		}
+		size := groupHeader + int(p[0])*int(p[2])
+		if size > len(p) {
+			return 0, false
+		}
+		total, p = total+int64(p[0]), p[size:]
+	}
+	return total, true
+}
+
+// packReadings appends readings to a column of times and a column of values.
+func packReadings(times, values packed, readings []Reading, scratch *[]float64) (packed, packed) {
+	column := (*scratch)[:0]
+	for _, r := range readings {
+		column = append(column, float64(r.TimeMs))
+	}
+	times = times.add(column)
+	for i, r := range readings {
+		column[i] = r.Value
+	}
+	*scratch = column
+	return times, values.add(column)
+}
+
+// unpackReadings undoes packReadings onto the end of dst.
+func unpackReadings(dst []Reading, times, values packed, scratch *[]float64) []Reading {
+	*scratch = values.appendTo(times.appendTo((*scratch)[:0]))
+	count := len(*scratch) / 2
+	for i, t := range (*scratch)[:count] {
+		dst = append(dst, Reading{TimeMs: int64(t), Value: (*scratch)[count+i]})
+	}
+	return dst
+}

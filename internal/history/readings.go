@@ -27,7 +27,8 @@ var HistogramValue = math.Float64frombits(histogramBits)
 // gap is the NaN with the fewest bits set, which packs best.
 var gap = math.Float64frombits(0x7ff8_0000_0000_0000)
 
-func isHistogram(v float64) bool { return math.Float64bits(v) == histogramBits }
+// IsHistogram reports whether a value is [HistogramValue].
+func IsHistogram(v float64) bool { return math.Float64bits(v) == histogramBits }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
@@ -110,6 +111,18 @@ func (g *grid) reduce(readings []Reading, fromMs, toMs, stepMs int64) {
 
 // Ordered sorts readings by time in place, and keeps the first of those that share a time.
 func Ordered(readings []Reading) []Reading {
+	if rising(readings) {
+		return readings
+	}
 	slices.SortStableFunc(readings, func(a, b Reading) int { return cmp.Compare(a.TimeMs, b.TimeMs) })
 	return slices.CompactFunc(readings, func(a, b Reading) bool { return a.TimeMs == b.TimeMs })
+}
+
+func rising(readings []Reading) bool {
+	for i := 1; i < len(readings); i++ {
+		if readings[i].TimeMs <= readings[i-1].TimeMs {
+			return false
+		}
+	}
+	return true
 }

@@ -66,16 +66,7 @@ func (s *Series) seal(anchorMs int64, set *Set) {
 		s.pastTimes, s.pastValues = nil, nil
 		past = since(s.head[:countThrough(s.head, toMs)], set.firstAnchorMs)
 	}
-	scratch.column = scratch.column[:0]
-	for _, r := range past {
-		scratch.column = append(scratch.column, float64(r.TimeMs))
-	}
-	s.pastTimes = s.pastTimes.add(scratch.column)
-	for i, r := range past {
-		scratch.column[i] = r.Value
-	}
-	s.pastValues = s.pastValues.add(scratch.column)
-
+	s.pastTimes, s.pastValues = packReadings(s.pastTimes, s.pastValues, past, &scratch.column)
 	s.sealedMs, s.head = toMs, since(s.head, toMs)
 }
 

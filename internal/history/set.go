@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -24,7 +25,7 @@ type Set struct {
 	// Readings are known up to endMs, and those up to settledMs are taken as final.
 	settledMs, endMs int64
 	anchors          []keptAnchor
-	onFit            func(time.Duration)
+	onFit            func(time.Duration, int64)
 }
 
 // Span is the time (FromMs, ToMs].
@@ -32,6 +33,12 @@ type Span struct {
 	FromMs, ToMs int64
 	// Tail is set when the span only continues a history that was read before.
 	Tail bool
+}
+
+// Steps is the multiples of a step that lie in the span. It may end before it starts.
+func (s Span) Steps(stepMs int64) Run {
+	floor := func(timeMs int64) int64 { return timeMs - (timeMs%stepMs+stepMs)%stepMs }
+	return Run{StartMs: floor(s.FromMs) + stepMs, EndMs: floor(s.ToMs), EveryMs: stepMs}
 }
 
 // Reader is the upstream, as far as histories need it.
@@ -51,9 +58,12 @@ type LoadOptions struct {
 	TooLarge *LimitError
 	// FitBytes is the room for fits, beyond the one per series that is always kept.
 	FitBytes int64
-	// OnFit is told how long each fit took.
-	OnFit func(time.Duration)
+	// OnFit is told how long each fit took, and by how much it made the set grow.
+	OnFit func(took time.Duration, keptBytes int64)
 }
+
+// ErrRewritten means that a series of the base was deleted, or is now hidden from the caller.
+var ErrRewritten = errors.New("the upstream no longer returns a series that it did before")
 
 // Load reads a history, or only the tail that the base lacks.
 func Load(ctx context.Context, reader Reader, req Request, opts LoadOptions) (*Set, error) {
@@ -84,6 +94,9 @@ func Load(ctx context.Context, reader Reader, req Request, opts LoadOptions) (*S
 	drafts := builder.finish()
 	set.anchors = anchorsToKeep(req, base.anchors, set.endMs, opts.FitBytes/(nominalFitBytes*int64(len(drafts)+1)))
 	for _, draft := range drafts {
+		if draft.vanished {
+			return nil, ErrRewritten
+		}
 		draft.series.fits = inheritFits(draft.series.fits, set.anchors, draft.changedMs)
 		set.Series = append(set.Series, draft.series)
 	}
@@ -111,11 +124,11 @@ func (s *Set) Covers(req Request) bool {
 // EndMs is the latest origin that the set can answer for.
 func (s *Set) EndMs() int64 { return s.endMs }
 
-// Bytes is the memory that the set holds, or will once its series are fitted.
+// Bytes is the memory that the set holds, with the fits made so far.
 func (s *Set) Bytes() int64 {
 	size := int64(512)
 	for _, series := range s.Series {
-		size += series.dataBytes() + series.fitBytes(s.stepMs)
+		size += series.dataBytes() + series.fitBytes()
 	}
 	return size
 }

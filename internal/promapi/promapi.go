@@ -27,6 +27,10 @@ type Options struct {
 	MaxSamples int
 	// MaxFrameBytes is --storage.remote.read-max-bytes-in-frame.
 	MaxFrameBytes int
+	// Parser replaces the stock parser.
+	Parser parser.Parser
+	// Rules gives the rule and alert lists, which are otherwise empty.
+	Rules func(context.Context) v1.RulesRetriever
 }
 
 const (
@@ -46,7 +50,12 @@ func Handler(queryable storage.Queryable, opts Options) http.Handler {
 	}
 	cfg := config.DefaultConfig
 	cfg.GlobalConfig.ExternalLabels = opts.ExternalLabels
-	promqlParser := parser.NewParser(parser.Options{})
+	if opts.Parser == nil {
+		opts.Parser = parser.NewParser(parser.Options{})
+	}
+	if opts.Rules == nil {
+		opts.Rules = func(context.Context) v1.RulesRetriever { return nothing{} }
+	}
 	engine := promql.NewEngine(promql.EngineOpts{
 		MaxSamples:               cmp.Or(opts.MaxSamples, defaultMaxSamples),
 		Timeout:                  queryTimeout,
@@ -54,7 +63,7 @@ func Handler(queryable storage.Queryable, opts Options) http.Handler {
 		NoStepSubqueryIntervalFn: func(int64) int64 { return time.Minute.Milliseconds() },
 		EnableAtModifier:         true,
 		EnableNegativeOffset:     true,
-		Parser:                   promqlParser,
+		Parser:                   opts.Parser,
 	})
 
 	api := v1.NewAPI(
@@ -63,12 +72,12 @@ func Handler(queryable storage.Queryable, opts Options) http.Handler {
 		func() config.Config { return cfg }, map[string]string{}, v1.GlobalURLOptions{},
 		func(ready http.HandlerFunc) http.HandlerFunc { return ready },
 		nil, "", false, false, 0, // The admin and search APIs.
-		promslog.NewNopLogger(), func(context.Context) v1.RulesRetriever { return nothing{} },
+		promslog.NewNopLogger(), opts.Rules,
 		defaultMaxSamples, readConcurrency, cmp.Or(opts.MaxFrameBytes, 1<<20),
 		false, regexp.MustCompile(".*"), nil, &v1.PrometheusVersion{Version: version},
 		nil, nil, nil, nil, nil, // Notifications, metrics and statistics.
 		false, nil, false, false, false, // Remote write and OTLP.
-		lookback, false, false, nil, nil, v1.OpenAPIOptions{}, promqlParser, false, queryTimeout,
+		lookback, false, false, nil, nil, v1.OpenAPIOptions{}, opts.Parser, false, queryTimeout,
 	)
 	router := route.New().WithPrefix("/api/v1")
 	api.Register(router)

@@ -1,0 +1,146 @@
+// Package cache keeps histories and their fits, so that a refresh reads only the newest samples.
+//
+// Every answer involves a read from the upstream with the caller's own credentials, and callers
+// with different credentials share no entry.
+package cache
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/promslog"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+
+	"prism/internal/history"
+)
+
+// What the zero values of [Options] mean.
+const (
+	DefaultMaxBytes    = 768 << 20
+	DefaultOverlap     = 10 * time.Minute
+	DefaultMaxAge      = 2 * time.Hour
+	DefaultFillTimeout = 5 * time.Minute
+)
+
+const (
+	// maxFills stays below the ten remote reads that Prometheus runs at once, to leave room for tails.
+	maxFills = 6
+	// eraUnit is the age of origins at which they stop sharing an entry with those at the present.
+	eraUnit = 3 * time.Hour
+)
+
+// Options configure a [Cache]. All are optional.
+type Options struct {
+	// MaxBytes bounds the histories and fits in memory.
+	MaxBytes int64
+	// Overlap is how late a sample may arrive and still show at the next refresh.
+	Overlap time.Duration
+	// MaxAge is how long a backfill or a deletion may take to show.
+	MaxAge time.Duration
+	// FillTimeout bounds the reading of a whole history, which goes on if its caller leaves.
+	FillTimeout time.Duration
+	// ValkeyURL names a Valkey or Redis server through which replicas share histories.
+	ValkeyURL string
+	// Namespace tells apart the upstreams of prisms that use one Valkey.
+	Namespace  string
+	Logger     *slog.Logger
+	Registerer prometheus.Registerer
+	// Now is the clock that entries age by.
+	Now func() time.Time
+}
+
+// Cache is a [history.Source]. It is safe for concurrent use.
+type Cache struct {
+	reader  history.Reader
+	opts    Options
+	metrics *metrics
+	memory  *memory
+	// valkey is nil unless histories are shared.
+	valkey *valkey
+
+	// requests joins identical requests, and fills joins the full reads of one entry.
+	requests, fills singleflight.Group
+	fillSlots       *semaphore.Weighted
+
+	// lifetime ends at Close, which waits for work.
+	lifetime context.Context
+	stop     context.CancelFunc
+	mu       sync.Mutex
+	work     sync.WaitGroup
+}
+
+// New wraps the upstream. It contacts nothing, and the cache must be closed.
+func New(reader history.Reader, opts Options) (*Cache, error) {
+	if opts.MaxBytes < 0 || min(opts.Overlap, opts.MaxAge, opts.FillTimeout) < 0 {
+		return nil, errors.New("the --cache sizes and durations must not be negative")
+	}
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, DefaultMaxBytes)
+	opts.Overlap = cmp.Or(opts.Overlap, DefaultOverlap)
+	opts.MaxAge = cmp.Or(opts.MaxAge, DefaultMaxAge)
+	opts.FillTimeout = cmp.Or(opts.FillTimeout, DefaultFillTimeout)
+	opts.Logger = cmp.Or(opts.Logger, promslog.NewNopLogger())
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+
+	c := &Cache{reader: reader, opts: opts, metrics: newMetrics(opts.Registerer), fillSlots: semaphore.NewWeighted(maxFills)}
+	var err error
+	if c.memory, err = newMemory(opts.MaxBytes, c.metrics); err != nil {
+		return nil, err
+	}
+	if opts.ValkeyURL != "" {
+		if c.valkey, err = newValkey(opts, c.metrics); err != nil {
+			return nil, err
+		}
+	}
+	c.lifetime, c.stop = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// Close stops the fills that outlived their callers, and waits for them.
+func (c *Cache) Close() error {
+	c.mu.Lock()
+	c.stop()
+	c.mu.Unlock()
+	c.work.Wait()
+	if c.valkey != nil {
+		return c.valkey.client.Close()
+	}
+	return nil
+}
+
+// History implements [history.Source].
+func (c *Cache) History(ctx context.Context, req history.Request) (*history.Set, error) {
+	if err := req.Validate(); err != nil {
+		return nil, err
+	}
+	key := c.keyOf(ctx, req)
+	for {
+		set, led, err := c.share(ctx, &c.requests, fmt.Sprint(key, req.Origins), func() (*history.Set, error) {
+			return c.answer(ctx, key, req)
+		})
+		// The request was another caller's, who left. This one takes over.
+		if led || ctx.Err() != nil || !errors.Is(err, errCallerLeft) {
+			return set, err
+		}
+	}
+}
+
+// keyOf names the entry for a request, without revealing the query or the credentials.
+func (c *Cache) keyOf(ctx context.Context, req history.Request) string {
+	// A forecast as of last week gets its own entry, or the two would hold all raw samples between them.
+	age := max(c.opts.Now().Sub(time.UnixMilli(req.Origins.LastMs)), 0)
+	era := bits.Len64(uint64(age / eraUnit))
+	identity := fmt.Appendf(nil, "%q %x %q %t %d %d %d",
+		c.opts.Namespace, history.CallerFrom(ctx).Key(), req.Query(), req.IsSelector(), req.StepMs, req.LengthMs, era)
+	return fmt.Sprintf("%x", sha256.Sum256(identity))
+}

@@ -1,0 +1,179 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/util/annotations"
+
+	"prism/internal/history"
+)
+
+// answer refreshes the entry for a request, or fills it.
+func (c *Cache) answer(ctx context.Context, key string, req history.Request) (*history.Set, error) {
+	for {
+		if old, ok := c.memory.get(key); ok && c.usable(old, req) {
+			set, err := c.refresh(ctx, key, req, old)
+			switch {
+			case err == nil:
+				c.metrics.requests.WithLabelValues("hit").Inc()
+				c.renewEarly(ctx, key, req, old)
+				return set, nil
+			case ctx.Err() != nil:
+				return nil, callerLeft(ctx)
+			case !needsFill(err):
+				return nil, err
+			}
+		}
+
+		set, led, err := c.share(ctx, &c.fills, key, func() (*history.Set, error) {
+			// A fill may have finished since the lookup above.
+			if old, ok := c.memory.get(key); ok && c.usable(old, req) {
+				return nil, nil
+			}
+			if err := c.fillSlots.Acquire(ctx, 1); err != nil {
+				return nil, callerLeft(ctx)
+			}
+			defer c.fillSlots.Release(1)
+			return c.fill(ctx, key, req, time.Time{})
+		})
+		// Another request's fill was for other origins, but has probably left an entry to refresh.
+		if (led && (set != nil || err != nil)) || isOutage(err) || ctx.Err() != nil {
+			return set, err
+		}
+	}
+}
+
+// isOutage reports whether an error would befall any request, not just the one that met it.
+func isOutage(err error) bool {
+	upstream, ok := errors.AsType[*history.UpstreamError](err)
+	return errors.Is(err, errClosed) || (ok && upstream.Type == "" && (upstream.Status == 0 || upstream.Status >= http.StatusInternalServerError))
+}
+
+func (c *Cache) usable(e entry, req history.Request) bool {
+	return c.opts.Now().Before(e.expires) && e.set.Covers(req)
+}
+
+// needsFill reports whether a refresh failed because of what the entry holds. An entry keeps the
+// series that have ended since it was filled, so it can pass a limit that a new one would not.
+func needsFill(err error) bool {
+	_, overLimit := errors.AsType[*history.LimitError](err)
+	return overLimit || errors.Is(err, history.ErrRewritten)
+}
+
+func (c *Cache) refresh(ctx context.Context, key string, req history.Request, old entry) (*history.Set, error) {
+	set, err := c.load(ctx, key, req, old.set)
+	if needsFill(err) {
+		c.memory.remove(key, old.filled)
+	}
+	if err == nil && isComplete(set) {
+		old.set = set
+		c.memory.put(key, old)
+	}
+	return set, err
+}
+
+// fill makes a new entry, from a replica's that was filled after a given time or else from the
+// upstream. It goes on when the caller leaves.
+func (c *Cache) fill(callerCtx context.Context, key string, req history.Request, after time.Time) (*history.Set, error) {
+	ctx, cancel := c.detach(callerCtx)
+	defer cancel()
+	if old, ok := c.memory.get(key); ok && !c.opts.Now().Before(old.expires) {
+		c.memory.remove(key, old.filled) // Its memory is needed for its successor.
+	}
+
+	if c.valkey != nil {
+		if shared, ok := c.valkey.get(ctx, key, after); ok && c.usable(shared, req) {
+			if set, err := c.refresh(ctx, key, req, shared); !needsFill(err) {
+				c.metrics.requests.WithLabelValues("valkey").Inc()
+				return set, c.explain(ctx, err)
+			}
+		}
+	}
+
+	c.metrics.requests.WithLabelValues("miss").Inc()
+	filled := c.opts.Now()
+	set, err := c.load(ctx, key, req, nil)
+	if err != nil || !isComplete(set) {
+		return set, c.explain(ctx, err)
+	}
+	// The jitter keeps entries that were filled together from expiring together.
+	fresh := entry{set: set, filled: filled, expires: filled.Add(c.opts.MaxAge - rand.N(c.opts.MaxAge/4+1))}
+	c.memory.put(key, fresh)
+	if c.valkey != nil {
+		c.inBackground(func() { c.valkey.put(c.lifetime, key, fresh) })
+	}
+	return set, nil
+}
+
+// explain replaces the error of a fill's own context with its cause.
+func (c *Cache) explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return err
+	case c.lifetime.Err() != nil:
+		return errClosed
+	default:
+		return &history.UpstreamError{Type: "timeout", Err: fmt.Errorf(
+			"reading the history took over %s; shorten it or raise --cache.fill-timeout", model.Duration(c.opts.FillTimeout))}
+	}
+}
+
+// renewEarly refills an entry in the last tenth of its life, so that a caller with a short timeout
+// never meets an expired one. It leaves alone an entry too large to be held twice.
+func (c *Cache) renewEarly(ctx context.Context, key string, req history.Request, old entry) {
+	due := old.expires.Sub(c.opts.Now()) < old.expires.Sub(old.filled)/10
+	if !due || old.bytes > c.opts.MaxBytes/4 || !c.fillSlots.TryAcquire(1) {
+		return
+	}
+	if !c.memory.claimRenewal(key) {
+		c.fillSlots.Release(1)
+		return
+	}
+	c.inBackground(func() {
+		defer c.fillSlots.Release(1)
+		if _, err := c.fill(ctx, key, req, old.filled); err != nil {
+			c.opts.Logger.Debug("Renewing a history failed", "err", err)
+		}
+	})
+}
+
+func (c *Cache) inBackground(work func()) {
+	if !c.begin() {
+		return
+	}
+	go func() {
+		defer c.work.Done()
+		_, _ = c.guard(func() (*history.Set, error) {
+			work()
+			return nil, nil
+		})
+	}()
+}
+
+func (c *Cache) load(ctx context.Context, key string, req history.Request, base *history.Set) (*history.Set, error) {
+	return history.Load(ctx, c.reader, req, history.LoadOptions{
+		Base:      base,
+		OverlapMs: c.opts.Overlap.Milliseconds(),
+		TooLarge:  &history.LimitError{What: "bytes of history", Limit: c.opts.MaxBytes, Flag: "--cache.max-size"},
+		FitBytes:  c.opts.MaxBytes / 3,
+		OnFit: func(took time.Duration, keptBytes int64) {
+			c.metrics.fitDuration.Observe(took.Seconds())
+			c.memory.grow(key, keptBytes)
+		},
+	})
+}
+
+// isComplete reports whether no data is missing. Only the engine's own warnings leave that certain.
+func isComplete(set *history.Set) bool {
+	return !slices.ContainsFunc(set.Warnings, func(text string) bool {
+		return !strings.HasPrefix(text, annotations.PromQLWarning.Error()) && !strings.HasPrefix(text, annotations.PromQLInfo.Error())
+	})
+}

@@ -1,0 +1,175 @@
+package history
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"prism/forecaster"
+)
+
+// EncodingVersion changes whenever an encoded set's layout or meaning does.
+const EncodingVersion = 1
+
+// partBytes is the size at which a part is closed.
+const partBytes = 4 << 20
+
+// storedPart is some of a set's series. Fits and probes are left out: they belong to one model and
+// one request.
+type storedPart struct {
+	Version         int
+	Shape           storedShape
+	Warnings, Infos []string
+	Series          []storedSeries
+}
+
+type storedShape struct {
+	Selector                                          bool
+	StepMs, WindowMs, FirstAnchorMs, SettledMs, EndMs int64
+}
+
+type storedSeries struct {
+	Labels            map[string]string
+	StartMs, SealedMs int64
+	// Columns are the series' own five, and then the times and values of its head.
+	Columns [7][]byte
+}
+
+// Parts encodes the set as one or more parts of a few megabytes. Each is valid until the next.
+func (s *Set) Parts() iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		var encoded bytes.Buffer
+		part := storedPart{
+			Version:  EncodingVersion,
+			Shape:    storedShape{s.selector, s.stepMs, s.windowMs, s.firstAnchorMs, s.settledMs, s.endMs},
+			Warnings: s.Warnings,
+			Infos:    s.Infos,
+		}
+		for rest := s.Series; ; {
+			part.Series = part.Series[:0]
+			for size := int64(0); len(rest) > 0 && size < partBytes; rest = rest[1:] {
+				part.Series = append(part.Series, rest[0].stored())
+				size += rest[0].dataBytes()
+			}
+			encoded.Reset()
+			err := gob.NewEncoder(&encoded).Encode(part)
+			if !yield(encoded.Bytes(), err) || len(rest) == 0 {
+				return
+			}
+		}
+	}
+}
+
+func (s *Series) stored() storedSeries {
+	stored := storedSeries{Labels: s.Labels.Map(), StartMs: s.startMs, SealedMs: s.sealedMs}
+	for i, column := range s.columns() {
+		stored.Columns[i] = *column
+	}
+	var scratch []float64
+	stored.Columns[5], stored.Columns[6] = packReadings(nil, nil, s.head, &scratch)
+	return stored
+}
+
+// DecodeParts rebuilds a set, to serve as the base of a [Load].
+func DecodeParts(parts iter.Seq2[[]byte, error]) (*Set, error) {
+	var (
+		set   *Set
+		shape storedShape
+	)
+	for encoded, err := range parts {
+		if err != nil {
+			return nil, err
+		}
+		var part storedPart
+		if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&part); err != nil {
+			return nil, err
+		}
+		if part.Version != EncodingVersion {
+			return nil, fmt.Errorf("a stored history has version %d, not %d", part.Version, EncodingVersion)
+		}
+		if set == nil {
+			shape = part.Shape
+			set = &Set{
+				Warnings: part.Warnings, Infos: part.Infos, selector: shape.Selector, stepMs: shape.StepMs,
+				windowMs: shape.WindowMs, firstAnchorMs: shape.FirstAnchorMs, settledMs: shape.SettledMs, endMs: shape.EndMs,
+			}
+		}
+		if part.Shape != shape || !shape.valid() {
+			return nil, errInconsistent
+		}
+		for _, stored := range part.Series {
+			series, ok := stored.series(shape)
+			if !ok {
+				return nil, errInconsistent
+			}
+			set.Series = append(set.Series, series)
+		}
+	}
+	if set == nil {
+		return nil, errInconsistent
+	}
+	return set, nil
+}
+
+var errInconsistent = errors.New("a stored history is inconsistent")
+
+// maxTimeMs keeps sums of times far from overflow, and times exact as floats.
+const maxTimeMs = 1 << 52
+
+func (s storedShape) valid() bool {
+	for _, ms := range []int64{s.StepMs, s.WindowMs, s.FirstAnchorMs, s.SettledMs, s.EndMs} {
+		if ms < -maxTimeMs || ms > maxTimeMs {
+			return false
+		}
+	}
+	return s.StepMs > 0 && s.WindowMs > 0 && s.isAnchor(s.WindowMs) && s.isAnchor(s.FirstAnchorMs) &&
+		s.startMs() <= s.SettledMs && s.SettledMs < s.EndMs && (s.EndMs-s.startMs())/s.StepMs <= 2*MaxBuckets
+}
+
+func (s storedShape) isAnchor(timeMs int64) bool {
+	return forecaster.Anchor(timeMs, s.StepMs) == timeMs
+}
+
+// startMs is where the set's time begins.
+func (s storedShape) startMs() int64 { return s.FirstAnchorMs - s.WindowMs }
+
+// series checks all that a cursor relies on to stay within its arrays.
+func (s storedSeries) series(shape storedShape) (*Series, bool) {
+	var counts [len(s.Columns)]int64
+	for i, column := range s.Columns {
+		var ok bool
+		if counts[i], ok = packed(column).count(); !ok {
+			return nil, false
+		}
+	}
+	for name, value := range s.Labels {
+		if max(len(name), len(value)) > MaxLabelBytes {
+			return nil, false
+		}
+	}
+	var blocks int64
+	if shape.Selector {
+		blocks = counts[0] * shape.StepMs / forecaster.BlockMs(shape.StepMs)
+	}
+	placed := shape.startMs() <= s.SealedMs && s.SealedMs <= shape.SettledMs && shape.isAnchor(s.SealedMs)
+	if counts[0] > 0 {
+		placed = placed && shape.startMs() <= s.StartMs && s.StartMs < s.SealedMs && shape.isAnchor(s.StartMs) &&
+			(s.SealedMs-s.StartMs)/shape.StepMs == counts[0]
+	}
+	if !placed || counts[1] != blocks || counts[2] != blocks || counts[3] != counts[4] || counts[5] != counts[6] {
+		return nil, false
+	}
+
+	series := &Series{Labels: labels.FromMap(s.Labels), startMs: s.StartMs, sealedMs: s.SealedMs}
+	for i, column := range series.columns() {
+		*column = slices.Clip(s.Columns[i])
+	}
+	var scratch []float64
+	series.head = unpackReadings(nil, s.Columns[5], s.Columns[6], &scratch)
+	return series, rising(series.head)
+}

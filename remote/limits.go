@@ -1,0 +1,55 @@
+package remote
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"prism/internal/history"
+)
+
+const replyBytes = "bytes in one reply from the upstream"
+
+var errLongLabel = errors.New("a label is over 16 MiB long")
+
+// budget counts what one selector or expression has read, over all its requests.
+type budget struct {
+	client  *Client
+	samples atomic.Int64
+}
+
+func (b *budget) spend(samples int) error {
+	b.client.metrics.samples.Add(float64(samples))
+	if limit := b.client.opts.MaxSamples; b.samples.Add(int64(samples)) > limit {
+		return &history.LimitError{What: "samples", Limit: limit, Flag: "--upstream.max-samples"}
+	}
+	return nil
+}
+
+func (c *Client) checkSeries(count int) error {
+	if int64(count) > c.opts.MaxSeries {
+		return &history.LimitError{What: "series", Limit: c.opts.MaxSeries, Flag: "--upstream.max-series"}
+	}
+	return nil
+}
+
+// checkSize bounds one reply, which may fit if it is asked for in parts.
+func (c *Client) checkSize(bytes int64) error {
+	return c.checkBytes(bytes, replyBytes)
+}
+
+// checkHeld bounds the series that the engine is given, which no paging makes smaller.
+func (c *Client) checkHeld(bytes int64) error {
+	return c.checkBytes(bytes, "bytes of samples from the upstream")
+}
+
+func (c *Client) checkBytes(bytes int64, what string) error {
+	if bytes > c.opts.MaxResponseBytes {
+		return &history.LimitError{What: what, Limit: c.opts.MaxResponseBytes, Flag: "--upstream.max-response-size"}
+	}
+	return nil
+}
+
+func isOversized(err error) bool {
+	limit, ok := errors.AsType[*history.LimitError](err)
+	return ok && limit.What == replyBytes
+}

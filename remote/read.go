@@ -1,0 +1,150 @@
+package remote
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/golang/snappy"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/prompb"
+	promremote "github.com/prometheus/prometheus/storage/remote"
+
+	"prism/internal/history"
+)
+
+// remoteRead gives each series that matches in the span to yield, whole and still encoded.
+func (c *Client) remoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels, yield func(rawSeries) error) error {
+	plan, err := planRead(matchers, span, external)
+	if err != nil {
+		return err
+	}
+	message, err := (&prompb.ReadRequest{
+		Queries:               plan.queries,
+		AcceptedResponseTypes: []prompb.ReadRequest_ResponseType{prompb.ReadRequest_STREAMED_XOR_CHUNKS, prompb.ReadRequest_SAMPLES},
+	}).Marshal()
+	if err != nil {
+		return err
+	}
+	req := request{
+		endpoint: "read",
+		header: http.Header{
+			"Content-Type":                     {"application/x-protobuf"},
+			"Content-Encoding":                 {"snappy"},
+			"Accept-Encoding":                  {"snappy"},
+			"X-Prometheus-Remote-Read-Version": {"0.1.0"},
+		},
+		body: snappy.Encode(nil, message),
+	}
+	return c.do(ctx, req, func(body *reply) error {
+		switch {
+		case strings.HasPrefix(body.contentType, "application/x-streamed-protobuf"):
+			return c.decodeFrames(body, plan, yield)
+		case strings.HasPrefix(body.contentType, "application/x-protobuf"):
+			return c.decodeSamples(body, plan, yield)
+		default:
+			return fmt.Errorf("%w, but %q", errWrongFormat, body.contentType)
+		}
+	})
+}
+
+// decodeFrames reads a streamed reply, in which neighbouring frames may hold parts of one series.
+func (c *Client) decodeFrames(body *reply, plan readPlan, yield func(rawSeries) error) error {
+	body.streamed = true
+	frames := promremote.NewChunkedReader(body, uint64(c.opts.MaxResponseBytes), nil)
+	var (
+		builder     labels.ScratchBuilder
+		series      rawSeries
+		framedBytes int64
+		varint      [binary.MaxVarintLen64]byte
+	)
+	flush := func() error {
+		if len(series.chunks) == 0 {
+			return nil
+		}
+		return yield(series)
+	}
+	for {
+		frame, err := frames.Next()
+		if errors.Is(err, io.EOF) {
+			// The library reports a clean end even when a frame's header has nothing after it.
+			if framedBytes != body.bytes {
+				return io.ErrUnexpectedEOF
+			}
+			return flush()
+		}
+		if err != nil {
+			return err
+		}
+		framedBytes += int64(binary.PutUvarint(varint[:], uint64(len(frame))) + crc32.Size + len(frame))
+
+		var message prompb.ChunkedReadResponse
+		if err := message.Unmarshal(frame); err != nil {
+			return err
+		}
+		for _, part := range message.ChunkedSeries {
+			lset, err := plan.storedLabels(&builder, message.QueryIndex, part.Labels)
+			if err != nil {
+				return err
+			}
+			if !labels.Equal(lset, series.labels) {
+				if err := flush(); err != nil {
+					return err
+				}
+				series = rawSeries{labels: lset}
+			}
+			if err := series.addChunks(part.Chunks); err != nil {
+				return err
+			}
+			if err := c.checkSize(series.bytes); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// decodeSamples reads a reply that is one compressed message.
+func (c *Client) decodeSamples(body *reply, plan readPlan, yield func(rawSeries) error) error {
+	compressed, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	size, err := snappy.DecodedLen(compressed)
+	if err != nil {
+		return err
+	}
+	if err := c.checkSize(int64(size)); err != nil {
+		return err
+	}
+	encoded, err := snappy.Decode(nil, compressed)
+	if err != nil {
+		return err
+	}
+	var message prompb.ReadResponse
+	if err := message.Unmarshal(encoded); err != nil {
+		return err
+	}
+	if len(message.Results) != len(plan.queries) {
+		return fmt.Errorf("it holds %d results for %d queries", len(message.Results), len(plan.queries))
+	}
+
+	var builder labels.ScratchBuilder
+	for query, result := range message.Results {
+		for _, series := range result.Timeseries {
+			lset, err := plan.storedLabels(&builder, int64(query), series.Labels)
+			if err != nil {
+				return err
+			}
+			samples := len(series.Samples) + len(series.Histograms)
+			if err := yield(rawSeries{labels: lset, plain: series, samples: samples, bytes: int64(series.Size())}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"prism/internal/history"
+)
+
+const (
+	maxErrorBody = 16 << 10
+	maxErrorText = 200
+)
+
+// request is one call to the upstream's API. It is a POST if it has a body.
+type request struct {
+	endpoint string
+	header   http.Header
+	body     []byte
+}
+
+func formRequest(endpoint string, form url.Values) request {
+	return request{
+		endpoint: endpoint,
+		header:   http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
+		body:     []byte(form.Encode()),
+	}
+}
+
+// reply is the body of a successful response, which fails once it passes the size limit.
+type reply struct {
+	client      *Client
+	contentType string
+	body        io.Reader
+	// streamed lifts the limit, for a reader that applies it to each part.
+	streamed bool
+	bytes    int64
+}
+
+func (r *reply) Read(p []byte) (int, error) {
+	n, err := r.body.Read(p)
+	r.bytes += int64(n)
+	if tooLarge := r.client.checkSize(r.bytes); tooLarge != nil && !r.streamed {
+		return 0, tooLarge
+	}
+	return n, err
+}
+
+// do sends a request and decodes its reply. An error is the context's, a [history.LimitError] or
+// a [history.UpstreamError].
+func (c *Client) do(ctx context.Context, req request, decode func(*reply) error) (err error) {
+	body := &reply{client: c}
+	defer func(start time.Time) { c.metrics.observe(req.endpoint, start, body.bytes, err) }(time.Now())
+
+	timed, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	err = c.exchange(timed, req, body, decode)
+
+	_, isLimit := errors.AsType[*history.LimitError](err)
+	_, isUpstream := errors.AsType[*history.UpstreamError](err)
+	switch {
+	case err == nil || isLimit || isUpstream:
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("waiting for the upstream: %w", ctx.Err())
+	case timed.Err() != nil:
+		return &history.UpstreamError{Type: "timeout", Err: fmt.Errorf(
+			"/api/v1/%s took over %s; narrow the query or raise --upstream.timeout", req.endpoint, model.Duration(c.opts.Timeout))}
+	default:
+		return &history.UpstreamError{Err: err}
+	}
+}
+
+func (c *Client) exchange(ctx context.Context, req request, body *reply, decode func(*reply) error) error {
+	caller := history.CallerFrom(ctx)
+	address := c.opts.URL.JoinPath("api/v1", req.endpoint)
+	params := url.Values{}
+	maps.Copy(params, caller.Params)
+	maps.Copy(params, address.Query()) // The operator's parameters are not the caller's to change.
+	address.RawQuery = params.Encode()
+
+	method := http.MethodGet
+	if req.body != nil {
+		method = http.MethodPost
+	}
+	out, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(req.body))
+	if err != nil {
+		return withoutURL(err)
+	}
+	maps.Copy(out.Header, caller.Header)
+	maps.Copy(out.Header, req.header)
+	out.Header.Set("User-Agent", "prism")
+	// Reads are safe to repeat. This entry is not sent, but lets the transport retry a POST on a
+	// connection that the upstream closed while it was idle.
+	out.Header["Idempotency-Key"] = nil
+
+	resp, err := c.http.Do(out)
+	if err != nil {
+		return fmt.Errorf("no reply from %s; check --upstream.url and that the server is running: %w", address.Host, withoutURL(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return refusal(req.endpoint, resp)
+	}
+	body.contentType, body.body = resp.Header.Get("Content-Type"), resp.Body
+	if err := decode(body); err != nil {
+		if limit, ok := errors.AsType[*history.LimitError](err); ok {
+			return limit
+		}
+		return fmt.Errorf("the reply from /api/v1/%s was cut short or malformed: %w", req.endpoint, err)
+	}
+	return nil
+}
+
+// withoutURL drops the address from an error, since its parameters may hold secrets.
+func withoutURL(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
+	}
+	return err
+}
+
+// refusal explains a response whose status is not 200.
+func refusal(endpoint string, resp *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // The status is cause enough.
+	var failure struct{ ErrorType, Error string }
+	if json.Unmarshal(body, &failure) == nil && failure.Error != "" {
+		return &history.UpstreamError{Status: resp.StatusCode, Type: failure.ErrorType, Err: errors.New(failure.Error)}
+	}
+
+	message := fmt.Sprintf("/api/v1/%s answered %d %s", endpoint, resp.StatusCode, http.StatusText(resp.StatusCode))
+	if text := strings.Join(strings.Fields(string(body)), " "); text != "" && text[0] != '<' {
+		message += fmt.Sprintf(": %.*s", maxErrorText, text)
+	}
+	switch {
+	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
+		message += "; check the credentials and tenant sent with the query"
+	case resp.StatusCode == http.StatusNotFound || resp.StatusCode < http.StatusBadRequest:
+		message += "; check that --upstream.url is the root of a Prometheus API"
+	}
+	return &history.UpstreamError{Status: resp.StatusCode, Err: errors.New(message)}
+}
