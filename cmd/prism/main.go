@@ -18,7 +18,8 @@ import (
 
 // commands lists what the binary can do, in the order of its help. Each has its own file.
 var commands = []func(*program){
-	// One line per command.
+	addServe,
+	addDemo,
 	addForecast,
 	addBacktest,
 }

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"net"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+
+	"prism/cache"
+	"prism/promql"
+	"prism/remote"
+	"prism/web"
+)
+
+func addServe(p *program) {
+	command := p.app.Command("serve", "Stand in front of Prometheus, and add prism's functions to its query API.")
+	upstream := addUpstreamFlags(command)
+	ignoredHeaders := command.Flag("upstream.ignore-header",
+		"Header, or pattern such as X-Trace-*, that says nothing of a caller's identity and should not split the cache. Repeatable.").
+		PlaceHolder("NAME").Strings()
+	proxy := addProxyFlags(command)
+	p.handle(command, func(ctx context.Context) error {
+		connection, err := upstream.connect()
+		if err != nil {
+			return err
+		}
+		connection.IgnoredHeaders = *ignoredHeaders
+		return proxy.run(ctx, p, proxySetup{upstream: connection, client: upstream.client, registry: newRegistry(), listening: func(net.Addr) {}})
+	})
+}
+
+func newRegistry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		versioncollector.NewCollector("prism"),
+	)
+	return registry
+}
+
+// proxyFlags are the flags that `serve` and `demo` share.
+type proxyFlags struct {
+	web    *webFlags
+	limits *promql.Limits
+	model  *modelFlags
+	cache  *cache.Options
+}
+
+func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
+	return &proxyFlags{
+		web:    addWebFlags(command),
+		limits: addQueryFlags(command),
+		model:  addModelFlags(command),
+		cache:  addCacheFlags(command),
+	}
+}
+
+// proxySetup is what `serve` and `demo` differ in.
+type proxySetup struct {
+	upstream  web.Upstream
+	client    remote.Options
+	registry  *prometheus.Registry
+	listening func(net.Addr)
+}
+
+// run joins the packages into the proxy, and serves until the context ends.
+func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) error {
+	server, err := f.web.options()
+	if err != nil {
+		return err
+	}
+	model, err := f.model.load()
+	if err != nil {
+		return err
+	}
+
+	clientOpts := setup.client
+	clientOpts.URL, clientOpts.Transport = setup.upstream.URL, setup.upstream.Transport
+	clientOpts.Logger, clientOpts.Registerer = p.logger, setup.registry
+	client, err := remote.New(clientOpts)
+	if err != nil {
+		return err
+	}
+	cacheOpts := *f.cache
+	cacheOpts.Namespace, cacheOpts.Logger, cacheOpts.Registerer = setup.upstream.URL.String(), p.logger, setup.registry
+	histories, err := cache.New(client, cacheOpts)
+	if err != nil {
+		return err
+	}
+	defer histories.Close()
+
+	engine := promql.NewEngine(promql.Options{
+		Source: histories, Model: model, Limits: *f.limits, Logger: p.logger, Registerer: setup.registry,
+	})
+	server.Upstream, server.Engine, server.Live = setup.upstream, engine, client
+	server.Logger, server.Registry = p.logger, setup.registry
+	return f.web.serve(ctx, web.New(server), p.logger, setup.listening)
+}

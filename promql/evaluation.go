@@ -1,0 +1,170 @@
+package promql
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/prometheus/prometheus/util/annotations"
+	"golang.org/x/sync/errgroup"
+
+	"prism/forecaster"
+	"prism/internal/history"
+)
+
+// evaluation is the work on one call.
+type evaluation struct {
+	*scope
+	*call
+	arguments
+	notes annotations.Annotations
+}
+
+func (e *evaluation) originAt(step int) int64 {
+	return e.subject.originOf(e.grid.at(step), e.nowMs)
+}
+
+// reachMs is how far after its origin the call looks at a step.
+func (e *evaluation) reachMs(step int) int64 {
+	if e.missingAt(step) {
+		return 0
+	}
+	ms := int64(math.Round(e.seconds.at(step) * 1000))
+	if e.function.overWindow != nil {
+		return ms
+	}
+	return e.grid.at(step) - e.originAt(step) + ms
+}
+
+// outputs is the number of results for each series.
+func (e *evaluation) outputs() int {
+	if e.function == componentsFunction {
+		return len(forecaster.ComponentNames)
+	}
+	return len(e.levels)
+}
+
+func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
+	if e.grid.count == 0 {
+		return nil, nil
+	}
+	// A subquery can ask for any number of steps, so they are paid for before anything is done at each.
+	if err := e.samples.spend(e.grid.count); err != nil {
+		return nil, err
+	}
+	if err := e.evaluateArguments(ctx); err != nil {
+		return nil, err
+	}
+	horizonMs, origins := e.survey()
+	if err := e.checkHorizon(horizonMs); err != nil {
+		return nil, err
+	}
+	if err := e.forecastsMade.spend(origins); err != nil {
+		return nil, err
+	}
+	set, err := e.readHistory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.forecastsMade.spend(origins * (len(set.Series) - 1)); err != nil {
+		return nil, err
+	}
+	if err := e.samples.spend(e.grid.count * (len(set.Series)*e.outputs() - 1)); err != nil {
+		return nil, err
+	}
+
+	outcomes := make([]outcome, len(set.Series))
+	err = e.inParallel(ctx, len(set.Series), func() func(int) error {
+		w := &worker{evaluation: e, cursor: set.Cursor()}
+		return func(i int) (err error) {
+			outcomes[i], err = w.evaluate(ctx, set.Series[i])
+			return err
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.noteSlips(horizonMs)
+	e.noteSeries(set, outcomes)
+
+	results := make([]*gridSeries, 0, len(outcomes)*e.outputs())
+	for _, o := range outcomes {
+		results = append(results, o.results...)
+	}
+	return sortAndJoin(results)
+}
+
+// survey finds how far the call looks ahead, and from how many origins it forecasts.
+func (e *evaluation) survey() (horizonMs int64, origins int) {
+	previousMs := int64(math.MinInt64)
+	for step := range e.grid.count {
+		reachMs, originMs := e.reachMs(step), e.originAt(step)
+		horizonMs = max(horizonMs, reachMs)
+		if originMs != previousMs && (reachMs > 0 || e.function != forecastFunction) {
+			origins++
+			previousMs = originMs
+		}
+	}
+	return horizonMs, origins
+}
+
+func (e *Engine) checkHorizon(horizonMs int64) error {
+	if limitMs := e.opts.Limits.MaxHorizon.Milliseconds(); horizonMs > limitMs {
+		return &horizonError{horizonMs: horizonMs, limitMs: limitMs}
+	}
+	return nil
+}
+
+type horizonError struct{ horizonMs, limitMs int64 }
+
+func (e *horizonError) Error() string {
+	return fmt.Sprintf("it would look %s past its origin, and --query.max-horizon is %s; ask for an earlier time or a shorter window",
+		formatMs(e.horizonMs), formatMs(e.limitMs))
+}
+
+// Unwrap lets callers treat this refusal like that of any other limit.
+func (e *horizonError) Unwrap() error {
+	return &history.LimitError{What: "seconds of horizon", Limit: e.limitMs / 1000, Flag: "--query.max-horizon"}
+}
+
+func (e *evaluation) readHistory(ctx context.Context) (*history.Set, error) {
+	request := e.subject.request
+	request.Origins = history.Origins{FirstMs: e.originAt(0), LastMs: e.originAt(e.grid.count - 1)}
+	if request.Origins.FirstMs < request.Origins.LastMs {
+		request.Origins.EveryMs = e.grid.stepMs
+	}
+	return e.opts.Source.History(ctx, request)
+}
+
+// inParallel does the jobs 0 to count-1 on as many workers as there are cores, each made by newWorker.
+func (e *Engine) inParallel(ctx context.Context, count int, newWorker func() func(job int) error) error {
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(cap(e.cores), count) {
+		group.Go(recovering(func() error {
+			work := newWorker()
+			for job := int(next.Add(1)) - 1; job < count; job = int(next.Add(1)) - 1 {
+				if err := e.onCore(ctx, work, job); err != nil {
+					return err
+				}
+			}
+			return nil
+		}))
+	}
+	return group.Wait()
+}
+
+func (e *Engine) onCore(ctx context.Context, work func(int) error, job int) error {
+	select {
+	case e.cores <- struct{}{}:
+		defer func() { <-e.cores }()
+		return work(job)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// gaps returns count values that are all gaps.
+func gaps(count int) []float64 { return slices.Repeat([]float64{gap}, count) }

@@ -1,0 +1,57 @@
+package promql
+
+import "time"
+
+// subqueryStepMs is the step of a subquery that gives none: Prometheus's default evaluation interval.
+const subqueryStepMs = 60_000
+
+// grid is the times at which something is evaluated: count of them, stepMs apart.
+type grid struct {
+	startMs, stepMs int64
+	count           int
+}
+
+func instant(timeMs int64) grid { return grid{startMs: timeMs, stepMs: 1, count: 1} }
+
+// span is the grid from startMs up to and including endMs.
+func span(startMs, endMs, stepMs int64) grid {
+	if endMs < startMs {
+		return grid{startMs: startMs, stepMs: stepMs}
+	}
+	return grid{startMs: startMs, stepMs: stepMs, count: int((endMs-startMs)/stepMs) + 1}
+}
+
+// multiples is the multiples of stepMs in (afterMs, endMs].
+func multiples(afterMs, endMs, stepMs int64) grid {
+	startMs := afterMs / stepMs * stepMs
+	if startMs <= afterMs {
+		startMs += stepMs
+	}
+	return span(startMs, endMs, stepMs)
+}
+
+func (g grid) at(i int) int64 { return g.startMs + int64(i)*g.stepMs }
+
+func (g grid) lastMs() int64 { return g.at(g.count - 1) }
+
+// countUpTo is the number of times at or before timeMs.
+func (g grid) countUpTo(timeMs int64) int {
+	return min(span(g.startMs, timeMs, g.stepMs).count, g.count)
+}
+
+// modified is the times that an expression on this grid reads, given its `@` and `offset`.
+func (g grid) modified(atMs *int64, offset time.Duration) grid {
+	if atMs != nil {
+		g = instant(*atMs)
+	}
+	g.startMs -= offset.Milliseconds()
+	return g
+}
+
+// within is the times that a subquery on this grid evaluates its expression at.
+func (g grid) within(window time.Duration, stepMs int64) grid {
+	if g.count == 0 {
+		return g
+	}
+	return multiples(g.startMs-window.Milliseconds(), g.lastMs(), stepMs)
+}

@@ -1,0 +1,140 @@
+package promql
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
+	"github.com/prometheus/prometheus/promql/parser/posrange"
+
+	"prism/internal/history"
+)
+
+// syntax is the stock parser, taught prism's functions and the braces spelling.
+type syntax struct {
+	parser.Parser
+	maxDepth int
+}
+
+func newSyntax(maxDepth int) syntax {
+	// What an upstream allows inside a call is for it to say, so nothing is switched off here.
+	stock := parser.NewParser(parser.Options{
+		EnableExperimentalFunctions: true,
+		EnableBinopFillModifiers:    true,
+		Functions:                   signatures(),
+	})
+	return syntax{Parser: stock, maxDepth: maxDepth}
+}
+
+func (s syntax) ParseExpr(query string) (parser.Expr, error) {
+	if nestsBeyond(query, s.maxDepth) {
+		return nil, &history.LimitError{What: "levels of nesting", Limit: int64(s.maxDepth), Flag: "--query.max-depth"}
+	}
+	plain, err := withoutCallBraces(query)
+	if err != nil {
+		return nil, err
+	}
+	expr, err := s.Parser.ParseExpr(plain)
+	problems, ok := errors.AsType[parser.ParseErrors](err)
+	if !ok {
+		return expr, err
+	}
+	// No signature takes a vector or a matrix, so a range as first argument comes back as an error.
+	ranges := rangeArguments(expr)
+	problems = slices.DeleteFunc(problems, func(p parser.ParseErr) bool {
+		return ranges[p.PositionRange] && strings.HasPrefix(p.Err.Error(), `expected type instant vector in call to function "`+functionPrefix)
+	})
+	if len(problems) == 0 {
+		return expr, nil
+	}
+	problems[0].Err = withAdvice(problems[0].Err)
+	return nil, problems
+}
+
+// rangeArguments finds the ranges that are given to prism's functions as their series.
+func rangeArguments(expr parser.Expr) map[posrange.PositionRange]bool {
+	ranges := map[posrange.PositionRange]bool{}
+	if expr == nil {
+		return ranges
+	}
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if c, ok := node.(*parser.Call); ok && calledFunction(c) != nil && len(c.Args) > 0 && c.Args[0].Type() == parser.ValueTypeMatrix {
+			ranges[c.Args[0].PositionRange()] = true
+		}
+		return nil
+	})
+	return ranges
+}
+
+func calledFunction(c *parser.Call) *Function {
+	if c.Func == nil {
+		return nil
+	}
+	return functionNamed(c.Func.Name)
+}
+
+// withAdvice adds the fix to those of the stock parser's complaints that prism's functions invite.
+func withAdvice(err error) error {
+	message := err.Error()
+	for _, f := range Functions {
+		if strings.Contains(message, `"`+f.Name+`"`) {
+			return fmt.Errorf("%w; write %s", err, f.Usage())
+		}
+	}
+	switch {
+	case strings.HasPrefix(message, `unknown function with name "`+functionPrefix):
+		return fmt.Errorf("%w; prism has %s", err, listFunctions(func(f *Function) string { return f.Name }))
+	case strings.Contains(message, "modifier must be preceded by"), strings.Contains(message, "ranges only allowed for"):
+		return fmt.Errorf("%w; an expression takes a range, offset and @ on a subquery, as in (sum(x))[28d:] offset 1d", err)
+	}
+	return err
+}
+
+// resolve parses the query and works out its durations and `@ start()` for a grid.
+func (s syntax) resolve(query string, g grid) (parser.Expr, error) {
+	expr, err := s.ParseExpr(query)
+	if err != nil {
+		return nil, err
+	}
+	return promql.PreprocessExpr(expr, time.UnixMilli(g.startMs), time.UnixMilli(g.lastMs()), time.Duration(g.stepMs)*time.Millisecond)
+}
+
+// checkingParser also refuses what would fail at every evaluation, such as a quantile of 90.
+type checkingParser struct{ syntax }
+
+func (p checkingParser) ParseExpr(query string) (parser.Expr, error) {
+	if _, err := p.anyPlan(query); err != nil {
+		return nil, err
+	}
+	// Planning alters a tree, and rules are evaluated from what theirs prints.
+	return p.syntax.ParseExpr(query)
+}
+
+// anyPlan plans the query for an arbitrary time.
+func (s syntax) anyPlan(query string) (*plan, error) {
+	g := grid{stepMs: subqueryStepMs, count: 2}
+	expr, err := s.resolve(query, g)
+	if err != nil {
+		return nil, err
+	}
+	return newPlan(s, &expr, g)
+}
+
+// Parser parses PromQL with prism's functions, and checks their arguments as far as text allows.
+func (e *Engine) Parser() parser.Parser { return checkingParser{e.syntax} }
+
+// Format lays a query out as Prometheus would, and keeps the braces spelling if it is used.
+func (e *Engine) Format(query string) (string, error) {
+	expr, err := e.syntax.ParseExpr(query)
+	if err != nil {
+		return "", err
+	}
+	if plain, _ := withoutCallBraces(query); plain != query {
+		return withCallBraces(expr.Pretty(0)), nil
+	}
+	return expr.Pretty(0), nil
+}

@@ -1,0 +1,186 @@
+package promql
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"prism/internal/history"
+)
+
+const (
+	defaultHistory = 28 * 24 * time.Hour
+	// A history longer than this is kept by the hour.
+	longHistory = 60 * 24 * time.Hour
+	// fewestBuckets is what a short history is resolved into, at least.
+	fewestBuckets = 60
+)
+
+// subject is a function's first argument: the series to forecast, and how far the origin lags.
+type subject struct {
+	// request lacks only its origins.
+	request  history.Request
+	offsetMs int64
+	// latestOriginMs comes from `@`, and is the largest time without one.
+	latestOriginMs int64
+	// offsetInside is set if every selector of an expression has an offset of its own.
+	offsetInside bool
+	// expr is what is forecast, without the range and modifiers around it.
+	expr parser.Expr
+}
+
+// newSubject reads an argument whose durations are resolved.
+func newSubject(arg parser.Expr) (subject, error) {
+	s := subject{latestOriginMs: math.MaxInt64, expr: bare(arg)}
+	length, step := defaultHistory, time.Duration(0)
+	var atMs *int64
+	var offset time.Duration
+	if m, ok := s.expr.(*parser.MatrixSelector); ok {
+		length, s.expr = m.Range, m.VectorSelector
+	}
+	switch n := s.expr.(type) {
+	case *parser.VectorSelector:
+		atMs, offset = n.Timestamp, n.OriginalOffset
+		s.expr = &parser.VectorSelector{Name: n.Name, LabelMatchers: n.LabelMatchers, Smoothed: n.Smoothed}
+	case *parser.SubqueryExpr:
+		atMs, offset = n.Timestamp, n.OriginalOffset
+		length, step, s.expr = n.Range, n.Step, bare(n.Expr)
+	}
+	if s.expr.Type() != parser.ValueTypeVector {
+		return s, errors.New("only series can be forecast, and this is a " + parser.DocumentedType(s.expr.Type()))
+	}
+	if offset < 0 {
+		return s, errNegativeOffset
+	}
+	s.offsetMs = offset.Milliseconds()
+	if atMs != nil {
+		s.latestOriginMs = *atMs - s.offsetMs
+	}
+	if err := s.inspect(); err != nil {
+		return s, err
+	}
+
+	if step == 0 {
+		step = resolutionFor(length)
+	}
+	s.request = history.Request{LengthMs: length.Milliseconds(), StepMs: step.Milliseconds()}
+	if selector, ok := s.expr.(*parser.VectorSelector); ok && selector.OriginalOffset == 0 {
+		s.request.Matchers = selector.LabelMatchers
+	} else {
+		s.request.Expr = resolvedText(s.expr)
+	}
+	return s, s.request.Validate()
+}
+
+var (
+	errNegativeOffset = errors.New("a negative offset would let the forecast see past its origin; to look further on, give an `ahead` or a later time")
+	errAtInside       = errors.New("@ inside the expression would let the forecast see past its origin; " +
+		"to fix the origin, put it on a subquery, as in (sum(x))[28d:] @ 1700000000")
+	errSmoothed = errors.New("`smoothed` would let the forecast see past its origin; leave it out")
+	errNested   = errors.New("a forecast cannot be forecast: its history is not in the upstream; " +
+		"apply each prism function to the measured series, and combine the results")
+)
+
+// inspect refuses what the upstream cannot evaluate or what sees the future, and notes inner offsets.
+func (s *subject) inspect() error {
+	var problem error
+	selectors, shifted := 0, 0
+	parser.Inspect(s.expr, func(node parser.Node, _ []parser.Node) error {
+		switch n := node.(type) {
+		case *parser.Call:
+			if calledFunction(n) != nil {
+				problem = errNested
+			}
+		case *parser.SubqueryExpr:
+			problem = checkInnerModifiers(n.Timestamp, n.OriginalOffset)
+		case *parser.VectorSelector:
+			selectors++
+			if n.OriginalOffset > 0 {
+				shifted++
+			}
+			switch {
+			case IsForecastSelector(n.LabelMatchers):
+				problem = errNested
+			case n.Smoothed:
+				problem = errSmoothed
+			default:
+				problem = checkInnerModifiers(n.Timestamp, n.OriginalOffset)
+			}
+		}
+		return problem
+	})
+	s.offsetInside = selectors > 0 && shifted == selectors
+	return problem
+}
+
+func checkInnerModifiers(atMs *int64, offset time.Duration) error {
+	switch {
+	case atMs != nil:
+		return errAtInside
+	case offset < 0:
+		return errNegativeOffset
+	}
+	return nil
+}
+
+// resolutionFor picks the step of a history whose query gives only its length.
+func resolutionFor(length time.Duration) time.Duration {
+	if length > longHistory {
+		return time.Hour
+	}
+	for _, step := range []time.Duration{5 * time.Minute, time.Minute, 15 * time.Second, 5 * time.Second} {
+		if length >= fewestBuckets*step {
+			return step
+		}
+	}
+	return time.Second
+}
+
+// bare strips parentheses, and the wrappers that the stock engine's preprocessing adds.
+func bare(expr parser.Expr) parser.Expr {
+	for {
+		switch n := expr.(type) {
+		case *parser.ParenExpr:
+			expr = n.Expr
+		case *parser.StepInvariantExpr:
+			expr = n.Expr
+		default:
+			return expr
+		}
+	}
+}
+
+// resolvedText prints an expression with plain durations in place of those like `2*step()`, which
+// mean something else in another query and nothing to an older upstream. It alters the tree.
+func resolvedText(expr parser.Expr) string {
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		switch n := node.(type) {
+		case *parser.VectorSelector:
+			n.OriginalOffsetExpr = nil
+		case *parser.MatrixSelector:
+			n.RangeExpr = nil
+		case *parser.SubqueryExpr:
+			n.OriginalOffsetExpr, n.RangeExpr, n.StepExpr = nil, nil, nil
+		}
+		return nil
+	})
+	return expr.String()
+}
+
+// HistoryOf is the history that a function evaluated at nowMs reads, given the text of its first argument.
+func HistoryOf(text string, nowMs int64) (history.Request, error) {
+	expr, err := newSyntax(DefaultLimits.MaxDepth).resolve(text, instant(nowMs))
+	if err != nil {
+		return history.Request{}, err
+	}
+	s, err := newSubject(expr)
+	s.request.Origins = history.At(s.originOf(nowMs, nowMs))
+	return s.request, err
+}
+
+// originOf is the rule that all functions share: the earliest of the time less any offset, any @ time, and now.
+func (s *subject) originOf(timeMs, nowMs int64) int64 {
+	return min(timeMs-s.offsetMs, s.latestOriginMs, nowMs)
+}

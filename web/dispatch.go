@@ -1,0 +1,87 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+
+	"prism/internal/history"
+)
+
+// ifTaken gives a request to own if its query is prism's to answer, and passes it through if not.
+func (s *server) ifTaken(own http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		parsed, err := s.parseForm(w, r)
+		switch {
+		case err != nil:
+			s.respondError(w, r, err)
+		case s.Engine.Takes(parsed.Form.Get("query")):
+			own.ServeHTTP(w, parsed)
+		default:
+			s.passThrough.ServeHTTP(w, r)
+		}
+	})
+}
+
+// withForm parses the form of a request that is always prism's to answer.
+func (s *server) withForm(own http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		parsed, err := s.parseForm(w, r)
+		if err != nil {
+			s.respondError(w, r, err)
+			return
+		}
+		own.ServeHTTP(w, parsed)
+	})
+}
+
+// parseForm returns a copy of r with the parameters of its URL and body, and leaves r fit to send on.
+func (s *server) parseForm(w http.ResponseWriter, r *http.Request) (*http.Request, error) {
+	parsed := *r
+	if r.ContentLength != 0 {
+		body, err := s.readBody(w, r)
+		if err != nil {
+			return nil, err
+		}
+		// With GetBody the transport can send the request again if a kept connection turns out closed.
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		r.Body, _ = r.GetBody()
+		// The wrapper lifts the form parser's own limit of 10 MB.
+		parsed.Body = http.MaxBytesReader(w, io.NopCloser(bytes.NewReader(body)), s.MaxBodyBytes)
+	}
+	_ = parsed.ParseMultipartForm(s.MaxBodyBytes) // Like Prometheus, use the parameters that are well formed.
+	return &parsed, nil
+}
+
+func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := &history.LimitError{What: "bytes of request body", Limit: s.MaxBodyBytes, Flag: "--web.max-body-size"}
+	if r.ContentLength > s.MaxBodyBytes {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.MaxBodyBytes))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge
+	} else if err != nil {
+		return nil, badData(fmt.Errorf("reading the request: %w", err))
+	}
+	return body, nil
+}
+
+// onBehalfOf makes the reads under a request carry its credentials, tenant and custom parameters.
+// Own names the parameters that the endpoint adds to those of Prometheus's API.
+func (s *server) onBehalfOf(r *http.Request, own ...string) *http.Request {
+	params := r.Form
+	if params == nil {
+		params = r.URL.Query()
+	} else if len(own) > 0 {
+		params = maps.Clone(params)
+	}
+	for _, name := range own {
+		params.Del(name)
+	}
+	caller := history.CallerOf(r.Header, params, s.Upstream.IgnoredHeaders...)
+	return r.WithContext(history.WithCaller(r.Context(), caller))
+}

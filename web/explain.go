@@ -1,0 +1,104 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"prism/promql"
+)
+
+const (
+	defaultExplained = 20
+	maxExplained     = 1000
+)
+
+type explanation struct {
+	Metric         labels.Labels `json:"metric"`
+	Origin         float64       `json:"origin"`
+	StepSeconds    float64       `json:"step_seconds"`
+	HistorySeconds float64       `json:"history_seconds"`
+	Short          bool          `json:"short"`
+	Counter        bool          `json:"counter"`
+	Glitches       int           `json:"glitches"`
+	Shapes         []shape       `json:"shapes"`
+	Periods        []period      `json:"periods"`
+	Weights        []weight      `json:"weights"`
+}
+
+type shape struct {
+	Values []float64 `json:"values"`
+	Share  float64   `json:"share"`
+	Days   []float64 `json:"days"`
+}
+
+type period struct {
+	Seconds  float64 `json:"seconds"`
+	Strength float64 `json:"strength"`
+}
+
+type weight struct {
+	Primitive   string  `json:"primitive"`
+	Component   string  `json:"component"`
+	Description string  `json:"description"`
+	Share       float64 `json:"share"`
+}
+
+func (s *server) explain(r *http.Request) (reply, error) {
+	p := &params{form: r.Form}
+	p.require("query")
+	req := promql.ExplainRequest{
+		Query:   r.Form.Get("query"),
+		Time:    p.time("time"),
+		Horizon: p.duration("horizon", 24*time.Hour),
+		Limit:   p.count("limit", defaultExplained),
+	}
+	if req.Limit < 1 || req.Limit > maxExplained {
+		p.fail("limit", fmt.Errorf("give from 1 to %d series", maxExplained))
+	}
+	if req.Horizon < time.Second {
+		p.fail("horizon", fmt.Errorf("it is %s; give a duration such as 6h", req.Horizon))
+	}
+	ctx, leave, err := s.admit(s.onBehalfOf(r, "horizon").Context(), p)
+	if err != nil {
+		return reply{}, err
+	}
+	defer leave()
+
+	explanations, notes, err := s.Engine.Explain(ctx, req)
+	if err != nil {
+		return reply{}, err
+	}
+	data := make([]explanation, len(explanations))
+	for i, x := range explanations {
+		data[i] = newExplanation(x)
+	}
+	return reply{data: data, notes: notes}, nil
+}
+
+func newExplanation(x promql.Explanation) explanation {
+	out := explanation{
+		Metric: x.Labels, Origin: seconds(x.OriginMs), StepSeconds: seconds(x.StepMs),
+		HistorySeconds: seconds(x.Diagnosis.HistoryMs),
+		Short:          x.Diagnosis.Short, Counter: x.Diagnosis.Counter, Glitches: x.Diagnosis.Glitches,
+		Shapes: []shape{}, Periods: []period{}, Weights: []weight{},
+	}
+	for _, s := range x.Signature.Shapes {
+		days := make([]float64, len(s.DaysMs))
+		for i, dayMs := range s.DaysMs {
+			days[i] = seconds(dayMs)
+		}
+		out.Shapes = append(out.Shapes, shape{Values: s.Values, Share: s.Share, Days: days})
+	}
+	for _, p := range x.Signature.Periods {
+		out.Periods = append(out.Periods, period{Seconds: seconds(p.LengthMs), Strength: p.Strength})
+	}
+	for _, w := range x.Signature.Weights {
+		out.Weights = append(out.Weights, weight(w))
+	}
+	return out
+}
+
+func seconds(ms int64) float64 { return float64(ms) / 1000 }

@@ -1,0 +1,100 @@
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"prism/internal/history"
+)
+
+const copyBufferBytes = 128 << 10
+
+// newProxy streams requests and replies between the client and the upstream, never decoding them.
+func (s *server) newProxy() http.Handler {
+	return &httputil.ReverseProxy{
+		Rewrite:        s.addressUpstream,
+		Transport:      lendingTransport{s.Upstream},
+		BufferPool:     &bufferPool{},
+		ModifyResponse: s.relocate,
+		ErrorLog:       slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			s.respondError(w, r, &history.UpstreamError{Err: err})
+		},
+	}
+}
+
+func (s *server) addressUpstream(r *httputil.ProxyRequest) {
+	// The standard proxy drops parameters that it cannot parse, and what earlier proxies added.
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	r.SetURL(s.Upstream.URL)
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		if values, ok := r.In.Header[name]; ok {
+			r.Out.Header[name] = values
+		}
+	}
+}
+
+// relocate points the upstream's redirects to its own pages at the same pages through prism.
+func (s *server) relocate(resp *http.Response) error {
+	location := resp.Header.Get("Location")
+	if location == "" {
+		return nil
+	}
+	upstream := s.Upstream.URL
+	if target, err := url.Parse(location); err == nil && (target.Host == "" || target.Host == upstream.Host) {
+		if rest, ok := strings.CutPrefix(target.Path, strings.TrimSuffix(upstream.Path, "/")+"/"); ok {
+			moved := url.URL{Path: s.ExternalPath + "/" + strings.TrimLeft(rest, "/"), RawQuery: target.RawQuery, Fragment: target.Fragment}
+			resp.Header.Set("Location", moved.String())
+		}
+	}
+	return nil
+}
+
+var (
+	// queryPaths only read, whether by GET or by POST.
+	queryPaths = regexp.MustCompile(`^/api/v1/(query|query_range|query_exemplars|format_query|parse_query|series|labels|label/[^/]+/values)$`)
+	// pagePaths only read by GET. Other GETs need not: VictoriaMetrics deletes series on one.
+	pagePaths = regexp.MustCompile(`^/(api/v1/(metadata|rules|alerts|alertmanagers|targets|targets/metadata|scrape_pools|features|` +
+		`notifications|notifications/live|status/[a-z]+)|federate|query|graph|alerts|rules|targets|service-discovery|status|tsdb-status|` +
+		`flags|config|favicon\.[a-z]+|manifest\.json|(assets|static)/[\w./-]+|)$`)
+)
+
+// lendingTransport lends prism's own credentials only to requests that are known to be reads.
+type lendingTransport struct{ Upstream }
+
+func (t lendingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if onlyReads(r.Method, strings.TrimPrefix(r.URL.Path, strings.TrimSuffix(t.URL.Path, "/"))) {
+		return t.Transport.RoundTrip(r)
+	}
+	return t.BareTransport.RoundTrip(r)
+}
+
+func onlyReads(method, urlPath string) bool {
+	if path.Clean(urlPath) != urlPath {
+		return false
+	}
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions:
+		return queryPaths.MatchString(urlPath) || pagePaths.MatchString(urlPath)
+	case http.MethodPost:
+		return queryPaths.MatchString(urlPath)
+	}
+	return false
+}
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get() []byte {
+	if buffer, ok := p.pool.Get().(*[copyBufferBytes]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, copyBufferBytes)
+}
+
+func (p *bufferPool) Put(buffer []byte) { p.pool.Put((*[copyBufferBytes]byte)(buffer)) }

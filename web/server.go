@@ -1,0 +1,126 @@
+// Package web is prism's HTTP face: it answers the queries that need prism, and passes all else
+// to the upstream untouched.
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/grafana/regexp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/promslog"
+	"github.com/prometheus/prometheus/storage"
+
+	"prism/internal/promapi"
+	"prism/promql"
+)
+
+// The limits that Options fall back on.
+const (
+	// DefaultMaxBodyBytes is also the largest form that Prometheus reads.
+	DefaultMaxBodyBytes  = 10 << 20
+	DefaultMaxConcurrent = 20
+	DefaultMaxQueued     = 1000
+)
+
+// Upstream is where requests pass through to.
+type Upstream struct {
+	URL *url.URL
+	// Transport adds prism's own credentials, if it has any. It carries only requests that read.
+	Transport http.RoundTripper
+	// BareTransport adds none, and carries all others.
+	BareTransport http.RoundTripper
+	// IgnoredHeaders are patterns for the headers that are no part of a caller's identity.
+	IgnoredHeaders []string
+}
+
+// Options configures a server. Upstream, Engine and Live are needed.
+type Options struct {
+	Upstream Upstream
+	Engine   *promql.Engine
+	// Live answers the plain selectors of the queries that prism takes.
+	Live storage.Queryable
+	// API holds further handlers, by their path under /prism/api/v1/.
+	API map[string]http.Handler
+
+	// RoutePrefix is the path that prism serves under, and ExternalPath the one that clients see.
+	RoutePrefix, ExternalPath string
+	// CORSOrigin matches the web pages that may read prism's own answers. Nil allows none.
+	CORSOrigin *regexp.Regexp
+
+	MaxBodyBytes             int64
+	MaxConcurrent, MaxQueued int
+
+	Logger   *slog.Logger
+	Registry *prometheus.Registry
+}
+
+type server struct {
+	Options
+	metrics     *metrics
+	gate        *gate
+	passThrough http.Handler
+}
+
+// New returns the handler for all of prism's endpoints.
+func New(opts Options) http.Handler {
+	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, DefaultMaxBodyBytes)
+	opts.Logger = cmp.Or(opts.Logger, promslog.NewNopLogger())
+	opts.Registry = cmp.Or(opts.Registry, prometheus.NewRegistry())
+	opts.RoutePrefix = strings.TrimSuffix(opts.RoutePrefix, "/")
+	opts.ExternalPath = strings.TrimSuffix(cmp.Or(opts.ExternalPath, opts.RoutePrefix), "/")
+
+	s := &server{Options: opts, metrics: newMetrics(opts.Registry)}
+	s.gate = newGate(cmp.Or(opts.MaxConcurrent, DefaultMaxConcurrent), cmp.Or(opts.MaxQueued, DefaultMaxQueued), opts.Registry)
+	s.passThrough = s.metrics.instrument("passthrough", s.newProxy())
+	if s.RoutePrefix == "" {
+		return s.routes()
+	}
+	prefixed := chi.NewRouter()
+	prefixed.Handle(s.RoutePrefix, http.RedirectHandler(s.ExternalPath+"/", http.StatusFound))
+	routes := http.StripPrefix(s.RoutePrefix, s.routes())
+	prefixed.HandleFunc(s.RoutePrefix+"/*", func(w http.ResponseWriter, r *http.Request) {
+		chi.RouteContext(r.Context()).Reset()
+		routes.ServeHTTP(w, r)
+	})
+	return prefixed
+}
+
+// routes is the route table. What it does not list passes through.
+func (s *server) routes() http.Handler {
+	r := chi.NewRouter()
+	r.NotFound(s.passThrough.ServeHTTP)
+	r.MethodNotAllowed(s.passThrough.ServeHTTP)
+	getOrPost := func(path string, handler http.Handler) {
+		r.Method(http.MethodGet, path, handler)
+		r.Method(http.MethodPost, path, handler)
+	}
+	stockAPI := promapi.Handler(s.Live, promapi.Options{Parser: s.Engine.Parser()})
+
+	getOrPost("/api/v1/query", s.ifTaken(s.api("query", s.instantQuery)))
+	getOrPost("/api/v1/query_range", s.ifTaken(s.api("query_range", s.rangeQuery)))
+	getOrPost("/api/v1/query_exemplars", s.ifTaken(s.api("query_exemplars", noExemplars)))
+	getOrPost("/api/v1/format_query", s.ifTaken(s.api("format_query", s.formatQuery)))
+	getOrPost("/api/v1/parse_query", s.ifTaken(s.own("parse_query", stockAPI)))
+
+	r.Handle("/-/healthy", plainText("prism is healthy."))
+	r.Handle("/-/ready", plainText("prism is ready."))
+
+	r.Handle("/prism/metrics", promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{}))
+	getOrPost("/prism/api/v1/explain", s.withForm(s.api("explain", s.explain)))
+	for path, handler := range s.API {
+		r.Handle("/prism/api/v1/"+path, s.withForm(s.own(path, handler)))
+	}
+	r.Handle("/prism/*", http.NotFoundHandler())
+	return r
+}
+
+func plainText(text string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) })
+}
