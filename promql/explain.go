@@ -33,7 +33,7 @@ type Explanation struct {
 	Signature        forecaster.Signature
 }
 
-// ErrBadQuery marks the failures of Explain that lie in the query's text.
+// ErrBadQuery marks the failures of Explain and Read that lie in the query's text.
 var ErrBadQuery = errors.New(`invalid parameter "query"`)
 
 // Explain describes the series that are live at the origin, in the order of their labels.

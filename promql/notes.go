@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+	"github.com/prometheus/prometheus/schema"
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/internal/history"
@@ -77,10 +78,11 @@ func (t *tally) add(series labels.Labels, o outcome) {
 }
 
 func (t *tally) String() string {
+	example := t.example.Get(metricNameLabel) + t.example.DropReserved(schema.IsMetadataLabel).String()
 	if t.count == 1 {
-		return t.example.String()
+		return example
 	}
-	return fmt.Sprintf("%s and %d more", t.example, t.count-1)
+	return fmt.Sprintf("%d series, such as %s", t.count, example)
 }
 
 // noteSeries passes on the upstream's annotations, and adds one for each kind of weak or missing answer.

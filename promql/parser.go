@@ -114,14 +114,15 @@ func (p checkingParser) ParseExpr(query string) (parser.Expr, error) {
 	return p.syntax.ParseExpr(query)
 }
 
-// anyPlan plans the query for an arbitrary time.
+// anyGrid stands in for the times of a query that is only looked at.
+var anyGrid = grid{stepMs: subqueryStepMs, count: 2}
+
 func (s syntax) anyPlan(query string) (*plan, error) {
-	g := grid{stepMs: subqueryStepMs, count: 2}
-	expr, err := s.resolve(query, g)
+	expr, err := s.resolve(query, anyGrid)
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(s, &expr, g)
+	return newPlan(s, &expr, anyGrid)
 }
 
 // Parser parses PromQL with prism's functions, and checks their arguments as far as text allows.

@@ -17,6 +17,7 @@ const callLabel = "__prism_call__"
 // plan is a query's calls, taken out of its syntax tree.
 type plan struct {
 	syntax syntax
+	root   parser.Expr
 	calls  []*call
 	// plain holds the selectors that remain, for the live queryable to answer.
 	plain []plainSelector
@@ -31,7 +32,9 @@ type plainSelector struct {
 // newPlan replaces each call in a preprocessed tree, which is evaluated on g, with a selector.
 func newPlan(s syntax, root *parser.Expr, g grid) (*plan, error) {
 	p := &plan{syntax: s}
-	return p, p.rewrite(g, root)
+	err := p.rewrite(g, root)
+	p.root = *root
+	return p, err
 }
 
 func (p *plan) rewrite(g grid, nodes ...*parser.Expr) error {

@@ -27,7 +27,7 @@ type querier struct {
 
 func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if index, ok := callIndex(matchers); ok && index < len(q.query.results) {
-		return newSeriesSet(q.query.results[index], nil)
+		return newSeriesSet(q.query.results[index])
 	}
 	name := metricName(matchers)
 	var sets []storage.SeriesSet

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
+	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 	"github.com/prometheus/prometheus/util/annotations"
@@ -102,11 +103,10 @@ func (*gridIterator) AtFloatHistogram(*histogram.FloatHistogram) (int64, *histog
 type seriesSet[S storage.Series] struct {
 	series []S
 	index  int
-	notes  annotations.Annotations
 }
 
-func newSeriesSet[S storage.Series](series []S, notes annotations.Annotations) storage.SeriesSet {
-	return &seriesSet[S]{series: series, index: -1, notes: notes}
+func newSeriesSet[S storage.Series](series []S) storage.SeriesSet {
+	return &seriesSet[S]{series: series, index: -1}
 }
 
 func (s *seriesSet[S]) Next() bool {
@@ -114,6 +114,15 @@ func (s *seriesSet[S]) Next() bool {
 	return s.index < len(s.series)
 }
 
-func (s *seriesSet[S]) At() storage.Series                { return s.series[s.index] }
-func (*seriesSet[S]) Err() error                          { return nil }
-func (s *seriesSet[S]) Warnings() annotations.Annotations { return s.notes }
+func (s *seriesSet[S]) At() storage.Series              { return s.series[s.index] }
+func (*seriesSet[S]) Err() error                        { return nil }
+func (*seriesSet[S]) Warnings() annotations.Annotations { return nil }
+
+// NewMatrixSet presents a matrix as storage would.
+func NewMatrixSet(matrix promql.Matrix) storage.SeriesSet {
+	series := make([]storage.Series, len(matrix))
+	for i, s := range matrix {
+		series[i] = promql.NewStorageSeries(s)
+	}
+	return newSeriesSet(series)
+}

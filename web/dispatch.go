@@ -73,11 +73,9 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 // onBehalfOf makes the reads under a request carry its credentials, tenant and custom parameters.
 // Own names the parameters that the endpoint adds to those of Prometheus's API.
 func (s *server) onBehalfOf(r *http.Request, own ...string) *http.Request {
-	params := r.Form
+	params := maps.Clone(r.Form)
 	if params == nil {
 		params = r.URL.Query()
-	} else if len(own) > 0 {
-		params = maps.Clone(params)
 	}
 	for _, name := range own {
 		params.Del(name)

@@ -4,6 +4,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -16,9 +17,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/promslog"
 	"github.com/prometheus/prometheus/storage"
+	v1 "github.com/prometheus/prometheus/web/api/v1"
 
 	"prism/internal/promapi"
 	"prism/promql"
+	"prism/promql/rules"
 )
 
 // The limits that Options fall back on.
@@ -46,6 +49,8 @@ type Options struct {
 	Engine   *promql.Engine
 	// Live answers the plain selectors of the queries that prism takes.
 	Live storage.Queryable
+	// Ruler is nil if prism has no rules.
+	Ruler *rules.Ruler
 	// API holds further handlers, by their path under /prism/api/v1/.
 	API map[string]http.Handler
 
@@ -63,9 +68,10 @@ type Options struct {
 
 type server struct {
 	Options
-	metrics     *metrics
-	gate        *gate
-	passThrough http.Handler
+	metrics *metrics
+	gate    *gate
+	// passThrough is proxy with metrics.
+	proxy, passThrough http.Handler
 }
 
 // New returns the handler for all of prism's endpoints.
@@ -78,7 +84,8 @@ func New(opts Options) http.Handler {
 
 	s := &server{Options: opts, metrics: newMetrics(opts.Registry)}
 	s.gate = newGate(cmp.Or(opts.MaxConcurrent, DefaultMaxConcurrent), cmp.Or(opts.MaxQueued, DefaultMaxQueued), opts.Registry)
-	s.passThrough = s.metrics.instrument("passthrough", s.newProxy())
+	s.proxy = s.newProxy()
+	s.passThrough = s.metrics.instrument("passthrough", s.proxy)
 	if s.RoutePrefix == "" {
 		return s.routes()
 	}
@@ -101,18 +108,26 @@ func (s *server) routes() http.Handler {
 		r.Method(http.MethodGet, path, handler)
 		r.Method(http.MethodPost, path, handler)
 	}
-	stockAPI := promapi.Handler(s.Live, promapi.Options{Parser: s.Engine.Parser()})
+	stockAPI := promapi.Handler(s.Live, promapi.Options{
+		Parser: s.Engine.Parser(),
+		Rules:  func(context.Context) v1.RulesRetriever { return s.Ruler },
+	})
 
 	getOrPost("/api/v1/query", s.ifTaken(s.api("query", s.instantQuery)))
 	getOrPost("/api/v1/query_range", s.ifTaken(s.api("query_range", s.rangeQuery)))
 	getOrPost("/api/v1/query_exemplars", s.ifTaken(s.api("query_exemplars", noExemplars)))
 	getOrPost("/api/v1/format_query", s.ifTaken(s.api("format_query", s.formatQuery)))
 	getOrPost("/api/v1/parse_query", s.ifTaken(s.own("parse_query", stockAPI)))
+	r.Method(http.MethodPost, "/api/v1/read", s.own("read", http.HandlerFunc(s.read)))
+	r.Method(http.MethodGet, "/api/v1/rules", s.mergedList("rules", "groups", stockAPI))
+	r.Method(http.MethodGet, "/api/v1/alerts", s.mergedList("alerts", "alerts", stockAPI))
 
 	r.Handle("/-/healthy", plainText("prism is healthy."))
 	r.Handle("/-/ready", plainText("prism is ready."))
+	r.HandleFunc("/-/reload", s.reload)
 
 	r.Handle("/prism/metrics", promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{}))
+	getOrPost("/prism/federate", s.withForm(s.own("federate", compressed(http.HandlerFunc(s.federate)))))
 	getOrPost("/prism/api/v1/explain", s.withForm(s.api("explain", s.explain)))
 	for path, handler := range s.API {
 		r.Handle("/prism/api/v1/"+path, s.withForm(s.own(path, handler)))

@@ -75,6 +75,16 @@ func (f *webFlags) options() (web.Options, error) {
 	return opts, nil
 }
 
+// publicURL is --web.external-url or, as in Prometheus, a guess from the host's name.
+func (f *webFlags) publicURL() *url.URL {
+	if f.externalURL != nil {
+		return f.externalURL
+	}
+	host, _ := os.Hostname()
+	_, port, _ := net.SplitHostPort((*f.listen.WebListenAddresses)[0])
+	return &url.URL{Scheme: "http", Host: net.JoinHostPort(cmp.Or(host, "localhost"), port), Path: path.Join("/", f.server.RoutePrefix)}
+}
+
 // serve answers requests until the context ends, and then lets those in progress finish.
 func (f *webFlags) serve(ctx context.Context, handler http.Handler, logger *slog.Logger, listening func(net.Addr)) error {
 	server := &http.Server{

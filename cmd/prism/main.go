@@ -20,6 +20,8 @@ import (
 var commands = []func(*program){
 	addServe,
 	addDemo,
+	addCheck,
+	addTest,
 	addForecast,
 	addBacktest,
 }

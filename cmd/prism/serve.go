@@ -8,9 +8,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"golang.org/x/sync/errgroup"
 
 	"prism/cache"
 	"prism/promql"
+	"prism/promql/rules"
 	"prism/remote"
 	"prism/web"
 )
@@ -48,6 +50,7 @@ type proxyFlags struct {
 	limits *promql.Limits
 	model  *modelFlags
 	cache  *cache.Options
+	ruler  *rulerFlags
 }
 
 func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
@@ -56,6 +59,7 @@ func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
 		limits: addQueryFlags(command),
 		model:  addModelFlags(command),
 		cache:  addCacheFlags(command),
+		ruler:  addRulerFlags(command),
 	}
 }
 
@@ -70,6 +74,10 @@ type proxySetup struct {
 // run joins the packages into the proxy, and serves until the context ends.
 func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) error {
 	server, err := f.web.options()
+	if err != nil {
+		return err
+	}
+	rulerOpts, err := f.ruler.options()
 	if err != nil {
 		return err
 	}
@@ -93,10 +101,30 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 	}
 	defer histories.Close()
 
+	var served []promql.Served
+	if len(rulerOpts.Files) > 0 {
+		rulerOpts.Recorded = rules.NewRecorded(client)
+		served = append(served, rulerOpts.Recorded)
+	}
 	engine := promql.NewEngine(promql.Options{
-		Source: histories, Model: model, Limits: *f.limits, Logger: p.logger, Registerer: setup.registry,
+		Source: histories, Model: model, Served: served, Limits: *f.limits, Logger: p.logger, Registerer: setup.registry,
 	})
 	server.Upstream, server.Engine, server.Live = setup.upstream, engine, client
 	server.Logger, server.Registry = p.logger, setup.registry
-	return f.web.serve(ctx, web.New(server), p.logger, setup.listening)
+
+	if len(rulerOpts.Files) > 0 {
+		rulerOpts.Engine, rulerOpts.ExternalURL = engine, f.web.publicURL()
+		rulerOpts.Logger, rulerOpts.Registerer = p.logger, setup.registry
+		if server.Ruler, err = rules.New(rulerOpts); err != nil {
+			return err
+		}
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	if server.Ruler != nil {
+		group.Go(func() error { return server.Ruler.Run(ctx) })
+	}
+	group.Go(notifyHangup(ctx, server.Ruler, p.logger))
+	group.Go(func() error { return f.web.serve(ctx, web.New(server), p.logger, setup.listening) })
+	return group.Wait()
 }

@@ -1,0 +1,68 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	stockql "github.com/prometheus/prometheus/promql"
+)
+
+// federate exposes the latest values of the ruler's series for scraping.
+func (s *server) federate(w http.ResponseWriter, r *http.Request) {
+	if s.Ruler == nil {
+		http.Error(w, "prism records no series; give it recording rules with --rules.file", http.StatusNotFound)
+		return
+	}
+	selectors, err := s.Engine.Parser().ParseMetricSelectors(r.Form["match[]"])
+	if err != nil {
+		http.Error(w, invalidParam("match[]", err).Error(), http.StatusBadRequest)
+		return
+	}
+	if visible, err := s.Ruler.Visible(s.onBehalfOf(r).Context()); err != nil {
+		status, _ := s.account(r, err)
+		http.Error(w, err.Error(), status)
+		return
+	} else if !visible {
+		http.Error(w, "these credentials cannot read, at the upstream, the series that the rules read", http.StatusForbidden)
+		return
+	}
+
+	families := map[string]*dto.MetricFamily{}
+	for _, sample := range s.Ruler.Latest(selectors) {
+		name := sample.Metric.Get(model.MetricNameLabel)
+		if families[name] == nil {
+			families[name] = &dto.MetricFamily{Name: &name, Type: dto.MetricType_UNTYPED.Enum()}
+		}
+		families[name].Metric = append(families[name].Metric, exposed(sample))
+	}
+	format := expfmt.Negotiate(r.Header)
+	w.Header().Set("Content-Type", string(format))
+	encoder := expfmt.NewEncoder(w, format)
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		if encoder.Encode(families[name]) != nil {
+			panic(http.ErrAbortHandler)
+		}
+	}
+}
+
+func exposed(sample stockql.Sample) *dto.Metric {
+	metric := &dto.Metric{Untyped: &dto.Untyped{Value: &sample.F}, TimestampMs: &sample.T}
+	sample.Metric.Range(func(l labels.Label) {
+		if l.Name != model.MetricNameLabel {
+			metric.Label = append(metric.Label, &dto.LabelPair{Name: &l.Name, Value: &l.Value})
+		}
+	})
+	// With honor_labels, an empty label keeps the scraper from adding its own, so the copy in the
+	// upstream is the same series as the ruler's, whichever replica it came from.
+	for _, name := range []string{model.InstanceLabel, model.JobLabel} {
+		if !sample.Metric.Has(name) {
+			metric.Label = append(metric.Label, &dto.LabelPair{Name: &name, Value: new("")})
+		}
+	}
+	return metric
+}
