@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"prism/internal/history"
@@ -58,16 +55,9 @@ func (f *inputFlags) readFile(ctx context.Context, p *program, zone *time.Locati
 	}
 	progress := output.NewProgress(p.stderr, "Reading", size)
 	defer progress.Close()
-	src = io.TeeReader(src, progress)
-	if strings.EqualFold(filepath.Ext(name), ".gz") {
-		var err error
-		if src, err = gzip.NewReader(src); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
 	opts := f.file
 	opts.Zone, opts.Decimal = zone, map[string]byte{"point": '.', "comma": ','}[f.decimal]
-	file, err := seriesfile.Read(src, opts)
+	file, err := seriesfile.ReadNamed(io.TeeReader(src, progress), name, opts)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", name, err))
 	}

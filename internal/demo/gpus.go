@@ -76,6 +76,9 @@ func gpuMetrics() []metric {
 		}
 	}
 	return []metric{
+		{"gpu_power_cap_watts", "gauge", "Power that the site can give the GPUs.", func(int64, int64) []signal {
+			return []signal{endless(labels.FromStrings("job", "scheduler"), func(int64) float64 { return 28000 })}
+		}},
 		{"DCGM_FI_DEV_GPU_UTIL", "gauge", "Share of time that the GPU was busy, in percent.", perGPU(gpu.utilisation)},
 		{"DCGM_FI_DEV_POWER_USAGE", "gauge", "Power drawn by the GPU, in watts.", perGPU(gpu.watts)},
 		{"DCGM_FI_DEV_GPU_TEMP", "gauge", "Temperature of the GPU, in degrees Celsius.", perGPU(gpu.celsius)},

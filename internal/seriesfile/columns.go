@@ -223,5 +223,5 @@ func isTimeOfDay(cell string) bool {
 
 // isIdentifier is true of text and of short whole numbers.
 func isIdentifier(cell string) bool {
-	return !table.IsNumber(cell) || len(cell) < 10 && strings.Trim(cell, "0123456789") == ""
+	return !table.IsNumber(cell) || len(cell) < 10 && strings.Trim(strings.TrimSuffix(cell, ".0"), "0123456789") == ""
 }

@@ -2,15 +2,71 @@ package seriesfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"prism/internal/table"
 )
+
+func (r *reader) finish(valuesNamed bool) (*File, error) {
+	if len(r.groups) == 0 {
+		return nil, errors.New("there are no readings below the header")
+	}
+	file := &File{}
+	for _, column := range r.columns.ignored {
+		file.warn("column %q is ignored; if it names the series, add --input.label-column", r.Header[column])
+	}
+	rows, clashes, firstClashMs := 0, 0, int64(0)
+	name := r.namer()
+	for _, g := range r.groups {
+		rows += len(g.timesMs)
+		count, atMs := g.tidy()
+		if clashes == 0 {
+			firstClashMs = atMs
+		}
+		clashes += count
+		for i, values := range g.values {
+			file.Series = append(file.Series, Series{Name: name(g, i), TimesMs: g.timesMs, Values: values})
+		}
+	}
+	for i, unit := range r.units {
+		if unit.mixed {
+			r.toBaseUnit(i)
+			file.warn("column %q mixes units, so it is read without prefixes such as k or Mi", r.Header[r.columns.values[i]])
+		}
+	}
+	firstClash := time.UnixMilli(firstClashMs).In(r.clock.zone).Format(time.DateTime)
+	if 3*clashes > rows && len(r.columns.values) > 1 && !valuesNamed {
+		return nil, fmt.Errorf("%d rows repeat a time with other values, first at %s; name the column that tells the series apart "+
+			"with --input.label-column, or the columns to average with --input.value-column", clashes, firstClash)
+	}
+	if clashes > 0 {
+		file.warn("rows that repeat a time with other values are averaged: %d, first at %s", clashes, firstClash)
+	}
+	slices.SortStableFunc(file.Series, func(a, b Series) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.Name, b.Name))
+	})
+	return file, nil
+}
+
+func (r *reader) toBaseUnit(column int) {
+	factor := scaleOf(r.units[column].first).factor
+	for _, g := range r.groups {
+		for i := range g.values[column] {
+			g.values[column][i] *= factor
+		}
+	}
+}
+
+func (f *File) warn(format string, args ...any) {
+	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
+}
 
 // tidy sorts the rows and merges those of one time into their mean. It counts the rows whose
 // values differed from an earlier one's, and returns the time of the first.
@@ -92,7 +148,9 @@ func (r *reader) namer() func(g *group, value int) string {
 	title := func(column int) string {
 		return cmp.Or(norm.NFC.String(r.Header[column]), fmt.Sprintf("column %d", column+1))
 	}
-	slices.SortFunc(shown, func(a, b int) int { return strings.Compare(title(r.columns.labels[a]), title(r.columns.labels[b])) })
+	slices.SortFunc(shown, func(a, b int) int {
+		return strings.Compare(table.Key(title(r.columns.labels[a])), table.Key(title(r.columns.labels[b])))
+	})
 	return func(g *group, value int) string {
 		name := title(r.columns.values[value])
 		if nameAt >= 0 && g.labels[nameAt] != "" {

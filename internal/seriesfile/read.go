@@ -4,10 +4,11 @@ package seriesfile
 
 import (
 	"cmp"
+	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,18 @@ type reader struct {
 		timeMs int64
 		local  bool
 	}
+}
+
+// ReadNamed is Read for a file that is compressed if its name ends in .gz.
+func ReadNamed(src io.Reader, name string, opts Options) (*File, error) {
+	if !strings.EqualFold(filepath.Ext(name), ".gz") {
+		return Read(src, opts)
+	}
+	text, err := gzip.NewReader(src)
+	if err != nil {
+		return nil, err
+	}
+	return Read(text, opts)
 }
 
 // Read reads a whole file. An error names the line and the cause.
@@ -185,7 +198,7 @@ func (r *reader) groupOf(row []string) *group {
 	if g := r.byLabels[string(r.key)]; g != nil {
 		return g
 	}
-	composed := norm.NFC.String(string(r.key))
+	composed := strings.ReplaceAll(norm.NFC.String(string(r.key)), "\u00a0", " ")
 	g := r.byLabels[composed]
 	if g == nil {
 		g = &group{values: make([][]float64, len(r.columns.values))}
@@ -194,56 +207,4 @@ func (r *reader) groupOf(row []string) *group {
 	}
 	r.byLabels[composed], r.byLabels[string(r.key)] = g, g
 	return g
-}
-
-func (r *reader) finish(valuesNamed bool) (*File, error) {
-	if len(r.groups) == 0 {
-		return nil, errors.New("there are no readings below the header")
-	}
-	file := &File{}
-	for _, column := range r.columns.ignored {
-		file.warn("column %q is ignored; if it names the series, add --input.label-column", r.Header[column])
-	}
-	rows, clashes, firstClashMs := 0, 0, int64(0)
-	name := r.namer()
-	for _, g := range r.groups {
-		rows += len(g.timesMs)
-		count, atMs := g.tidy()
-		if clashes == 0 {
-			firstClashMs = atMs
-		}
-		clashes += count
-		for i, values := range g.values {
-			file.Series = append(file.Series, Series{Name: name(g, i), TimesMs: g.timesMs, Values: values})
-		}
-	}
-	for i, unit := range r.units {
-		if unit.mixed {
-			r.toBaseUnit(i)
-			file.warn("column %q mixes units, so it is read without prefixes such as k or Mi", r.Header[r.columns.values[i]])
-		}
-	}
-	firstClash := time.UnixMilli(firstClashMs).In(r.clock.zone).Format(time.DateTime)
-	if 3*clashes > rows && len(r.columns.values) > 1 && !valuesNamed {
-		return nil, fmt.Errorf("%d rows repeat a time with other values, first at %s; name the column that tells the series apart "+
-			"with --input.label-column, or the columns to average with --input.value-column", clashes, firstClash)
-	}
-	if clashes > 0 {
-		file.warn("rows that repeat a time with other values are averaged: %d, first at %s", clashes, firstClash)
-	}
-	slices.SortStableFunc(file.Series, func(a, b Series) int { return strings.Compare(a.Name, b.Name) })
-	return file, nil
-}
-
-func (r *reader) toBaseUnit(column int) {
-	factor := scaleOf(r.units[column].first).factor
-	for _, g := range r.groups {
-		for i := range g.values[column] {
-			g.values[column][i] *= factor
-		}
-	}
-}
-
-func (f *File) warn(format string, args ...any) {
-	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
 }

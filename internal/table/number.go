@@ -81,16 +81,19 @@ func findNumberStyle(sample [][]string, separator rune, opts Options) numberStyl
 			}
 		}
 	}
-	// A column printed with three decimals throughout has no bare 987 beside its 1.234.
-	for column, mark := range marks {
-		if whole[column] || style.assumed != 0 && style.assumed != mark {
-			style.assumed = 0
-			break
-		}
-		style.assumed = mark
+	// Without such a number, the separator's convention holds. Those who use semicolons write 1,234
+	// for a fraction, and the others 1.234; but not if the same column has a bare 987 too.
+	style.assumed = '.'
+	if separator == ';' {
+		style.assumed = ','
 	}
-	if separator == ',' {
-		style.assumed = '.'
+	for column, mark := range marks {
+		if separator != ',' && (mark != style.assumed || whole[column]) {
+			style.assumed = 0
+		}
+	}
+	if separator != ',' && len(marks) == 0 {
+		style.assumed = 0
 	}
 	return style
 }

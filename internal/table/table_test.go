@@ -63,6 +63,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     "empty",
 		"name;unit_price\na;987\nb;1.234\n":    `line 3, column "unit_price": "1.234" is ambiguous`,
+		"name;unit_price\na;2.500\nb;1.234\n":  `line 2, column "unit_price": "2.500" is ambiguous`,
 		"name;unit_price\na;1.5\n\nb;2,5\n":    `line 4, column "unit_price": "2,5" does not fit`,
 		"name,unit_price\na,about 3\n":         `"about 3" is not a number`,
 		"name,unit_price\na,3 kW\n":            "remove the unit",
