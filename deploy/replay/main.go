@@ -1,0 +1,47 @@
+// Command replay runs the shipped burst and anomaly rules over recorded series, beside a
+// predict_linear rule and a plain threshold, and prints the tables of docs/alert-quality.md.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"prism/forecaster"
+)
+
+// The settings of deploy/rules/gpu.rules.yml. A test holds them to that file.
+var (
+	shippedBurst   = burstRule{windowMs: 2 * hourMs, probability: 0.4}
+	shippedAnomaly = anomalyRule{tail: 0.001, margin: 0.1}
+)
+
+func main() {
+	tuning := kingpin.Flag("tuning", "Print the best settings for prism's rules instead of scoring the shipped ones.").Bool()
+	files := kingpin.Arg("FILE", "CSV files, one per data set, each with over a week of series.").Required().ExistingFiles()
+	kingpin.Parse()
+	if err := run(os.Stdout, *files, *tuning); err != nil {
+		fmt.Fprintln(os.Stderr, "replay:", err)
+		os.Exit(1)
+	}
+}
+
+func run(w io.Writer, files []string, tuning bool) error {
+	var sets []dataSet
+	for _, file := range files {
+		set, err := loadSet(forecaster.Shipped(), file)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+		sets = append(sets, set)
+	}
+	if tuning {
+		writeTuning(w, sets)
+	} else {
+		writeBursts(w, sets)
+		writeAnomalies(w, sets)
+	}
+	return nil
+}
