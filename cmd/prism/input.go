@@ -59,7 +59,10 @@ type inputNeed struct {
 func addInputFlags(command *kingpin.CmdClause) *inputFlags {
 	f := &inputFlags{}
 	command.Arg("FILE|EXPR", "A CSV file (.csv, .csv.gz, or - for standard input) or, with --upstream.url, a PromQL expression.").
-		StringVar(&f.source)
+		Action(func(*kingpin.ParseContext) error {
+			f.source = cmp.Or(f.source, "-") // kingpin hands a lone dash over as empty text.
+			return nil
+		}).StringVar(&f.source)
 	durationVar(command.Flag("forecast.history", "How much history a forecast sees. Default: 28d, or more for a long horizon or a coarse step.").
 		PlaceHolder("DURATION"), &f.history)
 	durationVar(command.Flag("forecast.step", "Resolution of the history and the forecast. Default: 5m, or what suits the series.").
@@ -100,6 +103,9 @@ func (f *inputFlags) load(ctx context.Context, p *program, need inputNeed) ([]in
 		}
 	}
 	load := f.loadFile
+	if f.upstream.url != nil {
+		load = f.loadExpression
+	}
 	series, err := load(ctx, p, need, origin)
 	if err != nil {
 		return nil, err
