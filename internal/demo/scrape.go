@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	scrapeInterval = 5 * time.Second
-	scrapesKept    = int(3 * time.Hour / scrapeInterval)
+	scrapeInterval = 2 * time.Second
+	scrapesKept    = int(2 * time.Hour / scrapeInterval)
 )
 
 // Scrape adds prism's own metrics to the cluster as job="prism", until the context ends.

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/common/promslog"
+	"github.com/prometheus/prometheus/config"
+	"github.com/prometheus/prometheus/model/rulefmt"
+	"github.com/prometheus/prometheus/promql/parser"
+	"github.com/stretchr/testify/require"
+)
+
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	files, err := generate("..")
+	require.NoError(t, err)
+	for name, want := range files {
+		got, err := os.ReadFile(filepath.Join("..", name))
+		require.NoError(t, err)
+		require.Equal(t, string(want), string(got), "%s is stale; run go run ./deploy/generate", name)
+	}
+}
+
+func TestStockPrometheusAcceptsItsFiles(t *testing.T) {
+	logger := promslog.NewNopLogger()
+	for _, name := range []string{"forecasts", "health", "gpu-demand"} {
+		groups, errs := rulefmt.ParseFile("../prometheus/"+name+".rules.yml", false, model.LegacyValidation, parser.NewParser(parser.Options{}), logger)
+		require.Empty(t, errs, name)
+		require.NotEmpty(t, groups.Groups, name)
+	}
+	for _, name := range []string{"remote-read", "scrape"} {
+		_, err := config.LoadFile("../prometheus/"+name+".yml", false, logger)
+		require.NoError(t, err, name)
+	}
+}

@@ -1,0 +1,39 @@
+# Written by `go run ./deploy/generate`; change its sources, not this file.
+# A merge patch for the Prometheus resource. It replaces any remoteRead list that is there.
+apiVersion: monitoring.coreos.com/v1
+kind: Prometheus
+metadata:
+  name: k8s
+  namespace: monitoring
+spec:
+  remoteRead:
+    - name: prism_forecast
+      readRecent: true
+      requiredMatchers:
+        prism: forecast
+      url: http://prism.monitoring.svc:9097/api/v1/read
+    - name: prism_peak
+      readRecent: true
+      requiredMatchers:
+        prism: peak
+      url: http://prism.monitoring.svc:9097/api/v1/read
+    - name: prism_burst_probability
+      readRecent: true
+      requiredMatchers:
+        prism: burst_probability
+      url: http://prism.monitoring.svc:9097/api/v1/read
+    - name: prism_time_until_above
+      readRecent: true
+      requiredMatchers:
+        prism: time_until_above
+      url: http://prism.monitoring.svc:9097/api/v1/read
+    - name: prism_time_until_below
+      readRecent: true
+      requiredMatchers:
+        prism: time_until_below
+      url: http://prism.monitoring.svc:9097/api/v1/read
+    - name: prism_components
+      readRecent: true
+      requiredMatchers:
+        prism: components
+      url: http://prism.monitoring.svc:9097/api/v1/read
