@@ -29,7 +29,7 @@ func TestInstalledUpstreamsGiveTheSameForecast(t *testing.T) {
 	prom3.AddSample(series("x", "kind", "ended"), nowMs-2*minute, promtest.Stale)
 	prom3.Add(series("x", "kind", "late"), nowMs-3*day, nowMs-3*minute, 15_000, rounded)
 
-	prom2, victoria := promtest.StartPrometheus(t), promtest.StartVictoriaMetrics(t)
+	prom2, victoria := promtest.StartPrometheus(t, t.TempDir()), promtest.StartVictoriaMetrics(t)
 	prom3.CopyTo(prom2)
 	prom3.CopyTo(victoria)
 	victoria.Await(t, "/internal/force_flush")

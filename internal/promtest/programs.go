@@ -89,12 +89,13 @@ func configFile(t testing.TB, text string) string {
 	return path
 }
 
-// StartPrometheus runs the installed Prometheus, with an external label, ready for [Prometheus.CopyTo].
-func StartPrometheus(t testing.TB) *Program {
+// StartPrometheus runs the installed Prometheus over a data folder. It has an external label, and
+// is ready for [Prometheus.CopyTo].
+func StartPrometheus(t testing.TB, dataDir string) *Program {
 	address := FreeAddress(t)
 	config := configFile(t, "global: {external_labels: {site: test}}\nstorage: {tsdb: {out_of_order_time_window: 1y}}\n")
 	program := Start(t, address, "prometheus", "--web.listen-address="+address, "--config.file="+config,
-		"--storage.tsdb.path="+t.TempDir(), "--storage.tsdb.min-block-duration=1y", "--storage.tsdb.max-block-duration=1y",
+		"--storage.tsdb.path="+dataDir, "--storage.tsdb.min-block-duration=1y", "--storage.tsdb.max-block-duration=1y",
 		"--storage.tsdb.retention.time=10y", "--web.enable-remote-write-receiver")
 	program.Await(t, "/-/ready")
 	return program

@@ -1,0 +1,97 @@
+//go:build bench
+
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/storage"
+	"github.com/prometheus/prometheus/tsdb"
+	"github.com/prometheus/prometheus/tsdb/chunkenc"
+	"github.com/prometheus/prometheus/tsdb/chunks"
+	"github.com/prometheus/prometheus/tsdb/index"
+	"github.com/stretchr/testify/require"
+
+	"prism/internal/promtest"
+)
+
+const (
+	// chunkMs holds 120 samples, as Prometheus's own chunks do.
+	chunkMs = 2 * hour
+	// distinctShapes is how many series are generated. Further ones repeat them under other labels.
+	distinctShapes = 200
+)
+
+// endMs is the last whole hour, where every data set ends.
+var endMs = time.Now().Truncate(time.Hour).UnixMilli()
+
+// startUpstream runs the installed Prometheus over x{id="00000"} and on, with a sample a minute
+// for 15 days and some hours. It writes the blocks directly, since appending would take minutes.
+func startUpstream(t *testing.T, series int) *promtest.Program {
+	dir, generators := t.TempDir(), shapes(t, min(series, distinctShapes))
+	startMs := (endMs/day - 16) * day
+	for fromMs := startMs; fromMs <= endMs; fromMs += day {
+		toMs := min(fromMs+day, endMs+1)
+		encoded := make([][]chunks.Meta, len(generators))
+		for i, valueAt := range generators {
+			// Each target is scraped at its own second.
+			encoded[i] = encode(t, valueAt, startMs, fromMs+int64(i)*7919%minute, toMs)
+		}
+		writeBlock(t, dir, fromMs, toMs, series, encoded)
+	}
+	return promtest.StartPrometheus(t, dir)
+}
+
+func encode(t *testing.T, valueAt shape, startMs, fromMs, toMs int64) (all []chunks.Meta) {
+	for ; fromMs < toMs; fromMs += chunkMs {
+		meta := chunks.Meta{MinTime: fromMs, Chunk: chunkenc.NewXORChunk()}
+		appender, err := meta.Chunk.Appender()
+		require.NoError(t, err)
+		for timeMs := fromMs; timeMs < min(fromMs+chunkMs, toMs); timeMs += minute {
+			appender.Append(0, timeMs, valueAt(timeMs-startMs))
+			meta.MaxTime = timeMs
+		}
+		all = append(all, meta)
+	}
+	return all
+}
+
+func writeBlock(t *testing.T, parent string, fromMs, toMs int64, series int, encoded [][]chunks.Meta) {
+	meta := tsdb.BlockMeta{ULID: ulid.Make(), MinTime: fromMs, MaxTime: toMs, Version: 1}
+	meta.Compaction = tsdb.BlockMetaCompaction{Level: 1, Sources: []ulid.ULID{meta.ULID}}
+	dir := filepath.Join(parent, meta.ULID.String())
+	chunkWriter, err := chunks.NewWriter(filepath.Join(dir, "chunks"))
+	require.NoError(t, err)
+	indexWriter, err := index.NewWriter(t.Context(), filepath.Join(dir, "index"))
+	require.NoError(t, err)
+
+	lsets, symbols := make([]labels.Labels, series), []string{}
+	for i := range lsets {
+		lsets[i] = labels.FromStrings(labels.MetricName, "x", "id", fmt.Sprintf("%05d", i),
+			"instance", fmt.Sprintf("node-%04d.example:9400", i/8), "job", "bench")
+		lsets[i].Range(func(l labels.Label) { symbols = append(symbols, l.Name, l.Value) })
+	}
+	slices.Sort(symbols)
+	for _, symbol := range slices.Compact(symbols) {
+		require.NoError(t, indexWriter.AddSymbol(symbol))
+	}
+	for i, lset := range lsets {
+		if metas := slices.Clone(encoded[i%len(encoded)]); len(metas) > 0 {
+			require.NoError(t, chunkWriter.WriteChunks(metas...))
+			require.NoError(t, indexWriter.AddSeries(storage.SeriesRef(i), lset, metas...))
+		}
+	}
+	require.NoError(t, chunkWriter.Close())
+	require.NoError(t, indexWriter.Close())
+	text, err := json.Marshal(meta)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "meta.json"), text, 0o600))
+}
