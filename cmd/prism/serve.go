@@ -73,6 +73,7 @@ type proxySetup struct {
 
 // run joins the packages into the proxy, and serves until the context ends.
 func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) error {
+	paceGC()
 	server, err := f.web.options()
 	if err != nil {
 		return err

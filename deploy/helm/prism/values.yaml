@@ -1,0 +1,74 @@
+image:
+  # No image is published: build the Dockerfile and push it to your own registry.
+  repository: prism
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+upstream:
+  # Required. The address of Prometheus, or of a store with its query API, without /api/v1.
+  url: ""
+  # A Secret whose key upstream.yml holds TLS settings, credentials and headers in Prometheus's
+  # HTTP client format. All its keys are mounted side by side, so it can name ca.crt and the like.
+  configSecret: ""
+
+cache:
+  # For each pod. Keep it at about half of the memory limit.
+  maxSize: 768MiB
+  # A Valkey or Redis server through which replicas share histories. The chart installs none.
+  valkey:
+    url: ""
+    # For an address with a password: a Secret that holds it under the key url.
+    urlSecret: ""
+
+# Further flags for both the proxies and the rulers, such as --forecast.timezone=Europe/Berlin.
+extraArgs: []
+
+proxy:
+  # Used when autoscaling is off.
+  replicas: 2
+  autoscaling:
+    enabled: true
+    minReplicas: 2
+    maxReplicas: 10
+    targetCPUUtilization: 70
+  resources:
+    requests: {cpu: 500m, memory: 1Gi}
+    limits: {memory: 1536Mi}
+
+# The rulers are pods of their own, so that dashboards cannot starve rules and autoscaling does not
+# multiply them. They run only if there are rule files. Each evaluates every rule and sends alerts
+# with identical labels, which Alertmanager merges.
+ruler:
+  replicas: 2
+  # File names ending in .yml, and their contents. Easiest from the command line:
+  #   --set-file 'ruler.files.disks\.yml=disks.yml'
+  files: {}
+  # Every Alertmanager replica, never a load balancer.
+  alertmanagers: []
+  # A Secret whose key alertmanager.yml holds the client settings, as for the upstream.
+  alertmanagerConfigSecret: ""
+  # Added to each alert.
+  externalLabels: {}
+  resources:
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {memory: 1536Mi}
+
+service:
+  type: ClusterIP
+  port: 9097
+
+podDisruptionBudget:
+  enabled: true
+
+# Needs the Prometheus Operator. Scrapes each pod's own metrics, and the series that rules record.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
