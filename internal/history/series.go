@@ -33,6 +33,13 @@ type Series struct {
 type sealScratch struct {
 	grid
 	column []float64
+	packed packed
+}
+
+// pack adds values to a column with a single allocation.
+func (s *sealScratch) pack(column *packed, values []float64) {
+	s.packed = s.packed[:0].add(values)
+	*column = append(*column, s.packed...)
 }
 
 var sealScratches = sync.Pool{New: func() any { return new(sealScratch) }}
@@ -55,9 +62,10 @@ func (s *Series) seal(anchorMs int64, set *Set) {
 	toMs := forecaster.Anchor(fresh[len(fresh)-1].TimeMs-1, set.stepMs) + forecaster.BlockMs(set.stepMs)
 	scratch.reset()
 	scratch.reduce(fresh, fromMs, toMs, set.stepMs)
-	s.values = s.values.add(scratch.values)
+	scratch.pack(&s.values, scratch.values)
 	if set.selector {
-		s.highs, s.lows = s.highs.add(scratch.highs), s.lows.add(scratch.lows)
+		scratch.pack(&s.highs, scratch.highs)
+		scratch.pack(&s.lows, scratch.lows)
 	}
 
 	past := fresh
@@ -78,9 +86,11 @@ func (s *Series) columns() [5]*packed {
 // descend from this one never write to the same array.
 func (s *Series) shrink() {
 	for _, column := range s.columns() {
-		if cap(*column) > len(*column) {
-			*column = slices.Clip(slices.Clone(*column))
+		// A copy would be rounded up by as much as an eighth too.
+		if cap(*column) > len(*column)+len(*column)/8 {
+			*column = slices.Clone(*column)
 		}
+		*column = slices.Clip(*column)
 	}
 }
 

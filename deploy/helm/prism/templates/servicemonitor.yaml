@@ -10,6 +10,8 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
+  # The shipped dashboard and health rules expect job="prism".
+  jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:
       {{- include "prism.selector" $this | nindent 6 }}
