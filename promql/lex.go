@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/prometheus/prometheus/util/strutil"
@@ -12,18 +14,37 @@ import (
 // tokens yields the query's tokens, without comments, up to its end or the first that is malformed.
 func tokens(query string) iter.Seq[parser.Item] {
 	return func(yield func(parser.Item) bool) {
-		lexer := parser.Lex(query)
+		lexer := parser.Lex(withPlainNames(query))
 		var item parser.Item
 		for {
 			lexer.NextItem(&item)
 			if item.Typ == parser.EOF || item.Typ == parser.ERROR {
 				return
 			}
+			item.Val = query[item.Pos:][:len(item.Val)]
 			if item.Typ != parser.COMMENT && !yield(item) {
 				return
 			}
 		}
 	}
+}
+
+// withPlainNames puts underscores for the dots and non-ASCII letters of names such as http.requests,
+// which newer upstreams accept unquoted and the public lexer does not. Positions stay as they are.
+func withPlainNames(query string) string {
+	text := []byte(query)
+	inWord, inName := false, false
+	for i, c := range text {
+		isLetter := c >= utf8.RuneSelf || c == '_' || unicode.IsLetter(rune(c))
+		if !inWord {
+			inName = isLetter
+		}
+		inWord = isLetter || c == '.' || unicode.IsDigit(rune(c)) || inName && c == ':'
+		if c >= utf8.RuneSelf || c == '.' && inName {
+			text[i] = '_'
+		}
+	}
+	return string(text)
 }
 
 // Takes reports whether the query is prism's to answer: whether it has a prism call, a `prism`

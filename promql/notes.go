@@ -1,7 +1,6 @@
 package promql
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -21,14 +20,20 @@ const (
 	fewestChurned = 5
 )
 
-// info is an annotation that the API lists under "infos", with no prefix.
-type info string
+// warning and info are annotations whose text has no prefix.
+type (
+	warning string
+	info    string
+)
+
+func (w warning) Error() string { return string(w) }
+func (warning) Unwrap() error   { return annotations.PromQLWarning }
 
 func (i info) Error() string { return string(i) }
 func (info) Unwrap() error   { return annotations.PromQLInfo }
 
 func (e *evaluation) warn(format string, args ...any) {
-	e.notes.Add(errors.New(e.function.Name + ": " + fmt.Sprintf(format, args...)))
+	e.notes.Add(warning(e.function.Name + ": " + fmt.Sprintf(format, args...)))
 }
 
 func (e *evaluation) inform(format string, args ...any) {
@@ -57,8 +62,8 @@ func (q *query) futureSelectorNotes() annotations.Annotations {
 	for _, selector := range q.plan.plain {
 		if selector.lastMs > q.scope.nowMs+lookbackMs && !q.scope.serves(metricName(selector.LabelMatchers)) {
 			text := (&parser.VectorSelector{Name: selector.Name, LabelMatchers: selector.LabelMatchers}).String()
-			notes.Add(fmt.Errorf("%[1]s has no samples after now, so what is computed from it ends there; "+
-				"move it inside the prism call, or forecast it too, as in prism_forecast(%[1]s)", text))
+			notes.Add(warning(fmt.Sprintf("%[1]s has no samples after now, so what is computed from it ends there; "+
+				"move it inside the prism call, or forecast it too, as in prism_forecast(%[1]s)", text)))
 		}
 	}
 	return notes
@@ -88,7 +93,7 @@ func (t *tally) String() string {
 // noteSeries passes on the upstream's annotations, and adds one for each kind of weak or missing answer.
 func (e *evaluation) noteSeries(set *history.Set, outcomes []outcome) {
 	for _, text := range set.Warnings {
-		e.notes.Add(errors.New(text))
+		e.notes.Add(warning(text))
 	}
 	for _, text := range set.Infos {
 		e.notes.Add(info(text))

@@ -17,17 +17,18 @@ import (
 // syntax is the stock parser, taught prism's functions and the braces spelling.
 type syntax struct {
 	parser.Parser
+	// unquoted also accepts names such as http.requests. It prints them so too, which older
+	// upstreams refuse, so it is only for queries that are written that way.
+	unquoted parser.Parser
 	maxDepth int
 }
 
 func newSyntax(maxDepth int) syntax {
 	// What an upstream allows inside a call is for it to say, so nothing is switched off here.
-	stock := parser.NewParser(parser.Options{
-		EnableExperimentalFunctions: true,
-		EnableBinopFillModifiers:    true,
-		Functions:                   signatures(),
-	})
-	return syntax{Parser: stock, maxDepth: maxDepth}
+	opts := parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true, Functions: signatures()}
+	unquoted := opts
+	unquoted.EnableUnquotedUTF8Names = true
+	return syntax{Parser: parser.NewParser(opts), unquoted: parser.NewParser(unquoted), maxDepth: maxDepth}
 }
 
 func (s syntax) ParseExpr(query string) (parser.Expr, error) {
@@ -38,7 +39,14 @@ func (s syntax) ParseExpr(query string) (parser.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	expr, err := s.Parser.ParseExpr(plain)
+	if expr, err := parseWithRanges(s.Parser, plain); err == nil {
+		return expr, nil
+	}
+	return parseWithRanges(s.unquoted, plain)
+}
+
+func parseWithRanges(p parser.Parser, query string) (parser.Expr, error) {
+	expr, err := p.ParseExpr(query)
 	problems, ok := errors.AsType[parser.ParseErrors](err)
 	if !ok {
 		return expr, err
