@@ -10,6 +10,8 @@ import (
 	"prism/forecaster"
 )
 
+const maxQuantiles = 100
+
 // call is one use of a function, in any spelling, with the times that it is evaluated at.
 type call struct {
 	function *Function
@@ -22,6 +24,9 @@ type call struct {
 }
 
 func newCall(function *Function, series parser.Expr, args []parser.Expr, g grid) (*call, error) {
+	if len(args) > 1+maxQuantiles {
+		return nil, fmt.Errorf("%s: a call takes %d quantiles at most", function.Name, maxQuantiles)
+	}
 	s, err := newSubject(series)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function.Name, err)

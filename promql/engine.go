@@ -24,7 +24,7 @@ type Limits struct {
 	Timeout time.Duration
 	// MaxDepth bounds the nesting of the query's text.
 	MaxDepth int
-	// MaxCalls bounds the uses of prism's functions.
+	// MaxCalls bounds the uses of prism's functions, together with the plain selectors beside them.
 	MaxCalls int
 	// MaxForecasts bounds series times origins, summed over the calls.
 	MaxForecasts int

@@ -2,6 +2,7 @@ package promql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"prism/forecaster"
 	"prism/internal/history"
 )
+
+// maxTimeMs is some 9,000 years, far from where sums of times overflow.
+const maxTimeMs = 1 << 48
 
 // evaluation is the work on one call.
 type evaluation struct {
@@ -49,6 +53,9 @@ func (e *evaluation) outputs() int {
 func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 	if e.grid.count == 0 {
 		return nil, nil
+	}
+	if e.originAt(0) < -maxTimeMs || e.grid.lastMs() > maxTimeMs {
+		return nil, errors.New("an @ time is out of range; give it in Unix seconds")
 	}
 	// A subquery can ask for any number of steps, so they are paid for before anything is done at each.
 	if err := e.samples.spend(e.grid.count); err != nil {

@@ -33,7 +33,7 @@ func (e *Engine) newScope(live storage.Queryable, opts promql.QueryOpts) *scope 
 	limits := e.opts.Limits
 	return &scope{
 		Engine: e, live: live, queryOpts: opts, nowMs: e.opts.Now().UnixMilli(),
-		calls:         budget{limit: history.LimitError{What: "prism calls", Limit: int64(limits.MaxCalls), Flag: "--query.max-calls"}},
+		calls:         budget{limit: history.LimitError{What: "prism calls and selectors beside them", Limit: int64(limits.MaxCalls), Flag: "--query.max-calls"}},
 		forecastsMade: budget{limit: history.LimitError{What: "forecasts (series times origins)", Limit: int64(limits.MaxForecasts), Flag: "--query.max-forecasts"}},
 		samples:       budget{limit: history.LimitError{What: "samples", Limit: int64(limits.MaxSamples), Flag: "--query.max-samples"}},
 	}
@@ -71,7 +71,7 @@ func (s *scope) newQuery(g grid, newStock func(storage.Queryable) (promql.Query,
 	if q.plan, err = newPlan(s.syntax, &q.Statement().(*parser.EvalStmt).Expr, g); err != nil {
 		return nil, err
 	}
-	if err := s.calls.spend(len(q.plan.calls)); err != nil {
+	if err := s.calls.spend(len(q.plan.calls) + len(q.plan.plain)); err != nil {
 		return nil, err
 	}
 	return q, nil

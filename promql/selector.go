@@ -23,6 +23,9 @@ const (
 	metricNameLabel = model.MetricNameLabel
 )
 
+// maxFilters bounds the matchers that are copied into every selector of a prism_query.
+const maxFilters = 50
+
 // namesFunction reports whether a positive matcher asks for a forecast. A regular expression does
 // so only if it is a function's name, as Grafana writes variables; others look for stored series.
 func namesFunction(label string, isRegexp bool, value string) bool {
@@ -133,6 +136,9 @@ func (s syntax) seriesOf(given map[string]string, filters []*labels.Matcher, g g
 		}
 		series = &parser.VectorSelector{LabelMatchers: filters}
 	} else {
+		if len(filters) > maxFilters {
+			return nil, "", fmt.Errorf("%s takes %d other matchers at most; put them inside it", queryLabel, maxFilters)
+		}
 		if series, err = s.resolve(given[queryLabel], g); err != nil {
 			return nil, "", fmt.Errorf("%s: %w", queryLabel, err)
 		}

@@ -22,6 +22,7 @@ func TestBadQueriesNameCauseAndFix(t *testing.T) {
 		`prism_forecast(x, 1h, 1)`:                     "strictly between 0 and 1",
 		`prism_forecast(x, 1h, NaN)`:                   "quantile argument is NaN",
 		`prism_forecast(x, 1h, 0.9, 0.9)`:              "given twice",
+		`prism_forecast(x @ -9e15)`:                    "out of range",
 		`prism_forecast(x, -1h)`:                       "put an offset on the series",
 		`prism_forecast(x, Inf)`:                       "--query.max-horizon",
 		`prism_peak(x, 0)`:                             "give a positive duration",
@@ -57,6 +58,7 @@ func TestBadQueriesNameCauseAndFix(t *testing.T) {
 		`{prism="forecast", prism_query="1"}`:          "only series can be forecast",
 
 		`{prism="forecast", prism_query="x[1d]", prism_history="2d"}`: "keep one",
+		`prism_forecast(x, 0` + strings.Repeat(", 0.5", 101) + `)`:    "100 quantiles at most",
 		`{prism="forecast", prism_query="x{prism='forecast'}"}`:       "a forecast cannot be forecast",
 	} {
 		require.True(t, f.engine.Takes(query), query)

@@ -69,6 +69,20 @@ func TestEveryWayOfAskingGivesOneAnswer(t *testing.T) {
 	}
 }
 
+func TestLargeRepliesAreWhatPrometheusWouldSend(t *testing.T) {
+	prom, nowMs := loaded(t, 7), time.Now().UnixMilli()
+	for i := range 20 {
+		series := labels.FromStrings("__name__", "y", "note", fmt.Sprintf(`"result":[%d<`, i))
+		prom.Add(series, nowMs-day, nowMs, minute, func(ms int64) float64 { return math.Sin(float64(ms + int64(i))) })
+	}
+	path := "/api/v1/query_range?" + form("start", fmt.Sprint((nowMs-day)/1000), "end", fmt.Sprint(nowMs/1000), "step", "77") + "&"
+	want := site{t, prom.URL}.get(path + form("query", "y * 1")).body
+	got := proxyTo(t, prom.Handler).get(path + form("query", "prism_forecast(y)")).body
+	require.Greater(t, len(want), 4*flushBytes)
+	withoutInfos, _, _ := strings.Cut(got, `,"infos":`)
+	require.Equal(t, want, withoutInfos+"}")
+}
+
 func TestInstantQueries(t *testing.T) {
 	proxy := proxyTo(t, loaded(t, 7).Handler)
 	tomorrow := time.Now().Add(24 * time.Hour).Format(time.RFC3339)

@@ -1,15 +1,19 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"runtime/debug"
 	"slices"
 
+	jsoniter "github.com/json-iterator/go"
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	stockql "github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/prometheus/prometheus/util/annotations"
 	"github.com/prometheus/prometheus/util/httputil"
 	v1 "github.com/prometheus/prometheus/web/api/v1"
@@ -20,6 +24,7 @@ import (
 
 const (
 	maxAnnotations = 10
+	flushBytes     = 64 << 10
 	// statusClientClosed is what Prometheus logs for a request whose client has left.
 	statusClientClosed = 499
 )
@@ -73,6 +78,10 @@ func (s *server) own(name string, handler http.Handler) http.Handler {
 }
 
 func (s *server) respond(w http.ResponseWriter, status int, response *v1.Response) {
+	var matrix stockql.Matrix
+	if data, ok := response.Data.(*v1.QueryData); ok && data.ResultType == parser.ValueTypeMatrix {
+		matrix, data.Result = data.Result.(stockql.Matrix), stockql.Matrix{}
+	}
 	body, err := v1.JSONCodec{}.Encode(response)
 	if err != nil {
 		s.Logger.Error("Encoding a reply failed", "err", err)
@@ -81,7 +90,33 @@ func (s *server) respond(w http.ResponseWriter, status int, response *v1.Respons
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
+	if len(matrix) > 0 {
+		writeWithSeries(w, body, matrix)
+		return
+	}
 	_, _ = w.Write(body) // The client has left, and nobody else needs to know.
+}
+
+// writeWithSeries fills an envelope's empty result as it writes, so that a large reply is never
+// in memory as a whole.
+func writeWithSeries(w io.Writer, envelope []byte, matrix stockql.Matrix) {
+	const opening = `"result":[`
+	head, tail, _ := bytes.Cut(envelope, []byte(opening))
+	json := jsoniter.ConfigCompatibleWithStandardLibrary
+	stream := json.BorrowStream(w)
+	defer json.ReturnStream(stream)
+	stream.WriteRaw(string(head) + opening)
+	for i, series := range matrix {
+		if i > 0 {
+			stream.WriteMore()
+		}
+		stream.WriteVal(series)
+		if stream.Buffered() > flushBytes && stream.Flush() != nil {
+			return
+		}
+	}
+	stream.WriteRaw(string(tail))
+	_ = stream.Flush()
 }
 
 func (s *server) respondError(w http.ResponseWriter, r *http.Request, err error) {

@@ -13,7 +13,7 @@ func addQueryFlags(command *kingpin.CmdClause) *promql.Limits {
 	durationLimit(command.Flag("query.max-horizon", "Furthest that a forecast may look past its origin; 366d at most."),
 		&limits.MaxHorizon, defaults.MaxHorizon)
 	countLimit(command.Flag("query.max-depth", "Deepest nesting of parentheses, operators and subqueries."), &limits.MaxDepth, defaults.MaxDepth)
-	countLimit(command.Flag("query.max-calls", "Most uses of prism's functions in one query."), &limits.MaxCalls, defaults.MaxCalls)
+	countLimit(command.Flag("query.max-calls", "Most prism calls, with the selectors beside them, in one query."), &limits.MaxCalls, defaults.MaxCalls)
 	countLimit(command.Flag("query.max-forecasts", "Most forecasts in one query: series times origins, over all its calls."),
 		&limits.MaxForecasts, defaults.MaxForecasts)
 	countLimit(command.Flag("query.max-samples", "Most points that a query may produce or hold at once."), &limits.MaxSamples, defaults.MaxSamples)
