@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"prism/cache"
+	"prism/internal/relay"
 	"prism/promql"
 	"prism/promql/rules"
 	"prism/remote"
@@ -30,6 +31,10 @@ func addServe(p *program) {
 			return err
 		}
 		connection.IgnoredHeaders = *ignoredHeaders
+		if upstream.configFile == "" && upstream.url.User == nil {
+			// With nothing to add to requests, the quicker transport can carry them.
+			connection.Transport = relay.New(connection.URL, connection.Transport)
+		}
 		return proxy.run(ctx, p, proxySetup{upstream: connection, client: upstream.client, registry: newRegistry(), listening: func(net.Addr) {}})
 	})
 }

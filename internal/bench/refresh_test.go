@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"prism/internal/promtest"
 )
 
 const (
@@ -71,10 +73,20 @@ func TestFleet(t *testing.T) {
 		resident, cached    int64
 	}
 	run := func(selector string, series int) result {
-		prism := startPrism(t, upstream)
-		defer prism.Kill()
 		expr := fmt.Sprintf(forecastOf, selector)
-		r := result{cold: timed(t, prism, instant(expr, firstRefreshMs), series)}
+		var (
+			prism *promtest.Program
+			colds []time.Duration
+		)
+		for range 3 {
+			if prism != nil {
+				prism.Kill()
+			}
+			prism = startPrism(t, upstream)
+			colds = append(colds, timed(t, prism, instant(expr, firstRefreshMs), series))
+		}
+		defer prism.Kill()
+		r := result{cold: median(colds)}
 		var refreshes []time.Duration
 		for i := range int64(60) {
 			refreshes = append(refreshes, timed(t, prism, instant(expr, firstRefreshMs+(i+1)*minute), series))
