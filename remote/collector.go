@@ -16,14 +16,13 @@ import (
 
 // collector joins the pages of a query in memory.
 type collector struct {
-	spent       budget
+	spent       *budget
 	series      map[string]*promql.Series
-	points      int64
 	annotations annotations.Annotations
 }
 
-func (c *Client) newCollector() *collector {
-	return &collector{spent: budget{client: c}, series: map[string]*promql.Series{}}
+func newCollector(spent *budget) *collector {
+	return &collector{spent: spent, series: map[string]*promql.Series{}}
 }
 
 func (c *collector) sink() resultSink { return resultSink{add: c.add, annotate: c.annotate} }
@@ -41,14 +40,12 @@ func (c *collector) add(lset labels.Labels, readings []history.Reading) error {
 	for _, r := range readings {
 		if n := len(series.Floats); n == 0 || r.TimeMs > series.Floats[n-1].T {
 			series.Floats = append(series.Floats, promql.FPoint{T: r.TimeMs, F: r.Value})
-			c.points++
 		}
 	}
-	client := c.spent.client
 	return errors.Join(
-		client.checkSeries(len(c.series)),
+		c.spent.client.checkSeries(len(c.series)),
 		c.spent.spend(len(readings)),
-		client.checkHeld(c.points*int64(unsafe.Sizeof(promql.FPoint{}))),
+		c.spent.hold(int64(len(readings))*int64(unsafe.Sizeof(promql.FPoint{}))),
 	)
 }
 

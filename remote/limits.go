@@ -11,10 +11,10 @@ const replyBytes = "bytes in one reply from the upstream"
 
 var errLongLabel = errors.New("a label is over 16 MiB long")
 
-// budget counts what one selector or expression has read, over all its requests.
+// budget counts what one history, or all the live selectors of one query, have read.
 type budget struct {
-	client  *Client
-	samples atomic.Int64
+	client        *Client
+	samples, held atomic.Int64
 }
 
 func (b *budget) spend(samples int) error {
@@ -37,9 +37,9 @@ func (c *Client) checkSize(bytes int64) error {
 	return c.checkBytes(bytes, replyBytes)
 }
 
-// checkHeld bounds the series that the engine is given, which no paging makes smaller.
-func (c *Client) checkHeld(bytes int64) error {
-	return c.checkBytes(bytes, "bytes of samples from the upstream")
+// hold counts the series that the engine is given, which no paging makes smaller.
+func (b *budget) hold(bytes int64) error {
+	return b.client.checkBytes(b.held.Add(bytes), "bytes of samples from the upstream")
 }
 
 func (c *Client) checkBytes(bytes int64, what string) error {

@@ -21,11 +21,12 @@ var errNoLabelLookups = errors.New("label lookups are passed through to the upst
 
 // Querier implements [storage.Queryable] with the upstream's raw series.
 func (c *Client) Querier(mint, maxt int64) (storage.Querier, error) {
-	return &querier{client: c, mint: mint, maxt: maxt}, nil
+	return &querier{client: c, spent: &budget{client: c}, mint: mint, maxt: maxt}, nil
 }
 
 type querier struct {
 	client     *Client
+	spent      *budget
 	mint, maxt int64
 }
 
@@ -47,10 +48,10 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 	}
 	set := &seriesSet{}
 	err := q.client.readRaw(ctx, func(external labels.Labels) (err error) {
-		set.series, err = q.client.selectByRemoteRead(ctx, matchers, span, external)
+		set.series, err = q.selectByRemoteRead(ctx, matchers, span, external)
 		return err
 	}, func() (err error) {
-		set.series, set.annotations, err = q.client.selectByQuery(ctx, matchers, span, hints)
+		set.series, set.annotations, err = q.selectByQuery(ctx, matchers, span, hints)
 		return err
 	})
 	if err != nil {
@@ -59,36 +60,32 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 	return set
 }
 
-func (c *Client) selectByRemoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels) ([]storage.Series, error) {
-	var (
-		all   []storage.Series
-		bytes int64
-	)
-	spent := &budget{client: c}
-	err := c.remoteRead(ctx, matchers, span, external, func(series rawSeries) error {
+func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels) ([]storage.Series, error) {
+	var all []storage.Series
+	err := q.client.remoteRead(ctx, matchers, span, external, func(series rawSeries) error {
 		all = append(all, series)
-		bytes += series.bytes + int64(series.labels.ByteSize())
-		return errors.Join(c.checkSeries(len(all)), spent.spend(series.samples), c.checkHeld(bytes))
+		bytes := series.bytes + int64(series.labels.ByteSize())
+		return errors.Join(q.client.checkSeries(len(all)), q.spent.spend(series.samples), q.spent.hold(bytes))
 	})
 	// Removing external labels can change the order.
 	slices.SortFunc(all, func(a, b storage.Series) int { return labels.Compare(a.Labels(), b.Labels()) })
 	return all, err
 }
 
-func (c *Client) selectByQuery(ctx context.Context, matchers []*labels.Matcher, span history.Span, hints *storage.SelectHints) ([]storage.Series, annotations.Annotations, error) {
+func (q *querier) selectByQuery(ctx context.Context, matchers []*labels.Matcher, span history.Span, hints *storage.SelectHints) ([]storage.Series, annotations.Annotations, error) {
 	selector := history.Request{Matchers: matchers}.Query()
-	raw := c.newCollector()
-	if err := c.queryRaw(ctx, selector, span, &raw.spent, raw.sink()); err != nil {
+	raw := newCollector(q.spent)
+	if err := q.client.queryRaw(ctx, selector, span, q.spent, raw.sink()); err != nil {
 		return nil, nil, err
 	}
 
 	// A range selector shows no stale markers, and only an instant selector needs them.
-	probes := c.newCollector()
+	probes := newCollector(q.spent)
 	var steps history.Run
 	markStale := hints != nil && hints.Range == 0 && len(raw.series) > 0
 	if markStale {
 		steps = evaluationSteps(span, hints.Step)
-		if err := c.queryRun(ctx, selector, steps, probes.sink()); err != nil {
+		if err := q.client.queryRun(ctx, selector, steps, probes.sink()); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -52,3 +52,11 @@ func TestLiveSeriesAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSelectorsOfAQueryShareOneBudget(t *testing.T) {
+	querier, err := clientOf(t, loaded(t, promapi.Options{}).Handler, Options{MaxResponseBytes: 30_000}).Querier(now-day, now)
+	require.NoError(t, err)
+	matchers := requestFor("x", history.At(now)).Matchers
+	require.NoError(t, querier.Select(t.Context(), true, nil, matchers...).Err())
+	require.ErrorContains(t, querier.Select(t.Context(), true, nil, matchers...).Err(), "--upstream.max-response-size")
+}

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -131,8 +130,7 @@ func TestCLI(t *testing.T) {
 			require.NoError(t, err, "%.500s", output)
 			info, err := os.Stat(file)
 			require.NoError(t, err)
-			resident := run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
-			cells = append(cells, fmt.Sprintf("%s and %s for %.3g MB", shown(took), mebibytes(resident), float64(info.Size())/1e6))
+			cells = append(cells, fmt.Sprintf("%s for %.3g MB", shown(took), float64(info.Size())/1e6))
 		}
 		reportTiming("`prism "+command+"` on a CSV file; 1 and 1,000 series", cells[0], cells[1])
 	}
