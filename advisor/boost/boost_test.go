@@ -63,27 +63,19 @@ func TestAbsoluteLossIgnoresAWildRow(t *testing.T) {
 	require.InDelta(t, 5, model.Predict(x[3]), 0.01)
 }
 
-func TestLearnsAndExplainsUnseenRows(t *testing.T) {
+func TestPredictsUnseenRows(t *testing.T) {
 	x, y := synthetic(1, 600)
 	opts := Reference()
 	opts.FeatureShare = 0.7
 	model := train(t, x, y, opts)
 	require.Equal(t, model, train(t, x, y, opts))
 
-	var fitted []float64
-	for _, row := range x {
-		fitted = append(fitted, model.Predict(row))
-	}
-	var errs, irrelevant []float64
+	var errs []float64
 	x, y = synthetic(2, 200)
 	for i, row := range x {
-		moved := model.Contributions(row)
-		require.InDelta(t, model.Predict(row), mean(fitted)+moved[0]+moved[1]+moved[2], 1e-4)
 		errs = append(errs, math.Abs(model.Predict(row)-y[i]))
-		irrelevant = append(irrelevant, math.Abs(moved[2]))
 	}
 	require.Less(t, mean(errs), 0.08)
-	require.Less(t, mean(irrelevant), 0.05)
 
 	opts.Trees = 20
 	x, y = synthetic(1, 600)

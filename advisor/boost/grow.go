@@ -97,11 +97,7 @@ func (g *grower) growNode(at int, rows []int32, depthLeft int) {
 	g.tree = append(g.tree, Node{}, Node{})
 	g.growNode(left, rows[:cut], depthLeft-1)
 	g.growNode(left+1, rows[cut:], depthLeft-1)
-	leftShare := float32(cut) / float32(len(rows))
-	g.tree[at] = Node{
-		Feature: best.feature, Threshold: best.threshold, MissingLeft: best.missingLeft, Left: left,
-		Value: leftShare*g.tree[left].Value + (1-leftShare)*g.tree[left+1].Value,
-	}
+	g.tree[at] = Node{Feature: best.feature, Threshold: best.threshold, MissingLeft: best.missingLeft, Left: left}
 }
 
 func (g *grower) leaf(rows []int32, total tally) Node {

@@ -22,8 +22,7 @@ type Node struct {
 	Threshold   float32 `json:"t,omitempty"` // smaller values go left
 	MissingLeft bool    `json:"m,omitempty"`
 	Left        int     `json:"l,omitempty"`
-	// Value is a leaf's output. At a split it is the mean output of the training rows below.
-	Value float32 `json:"v"`
+	Value       float32 `json:"v,omitempty"` // a leaf's output
 }
 
 func (n Node) child(row []float64) int {
@@ -50,21 +49,6 @@ func (m *Model) Predict(row []float64) float64 {
 // First returns the model as it stood after n trees, so that one training run can try many lengths.
 func (m *Model) First(n int) *Model {
 	return &Model{Features: m.Features, Base: m.Base, Trees: m.Trees[:min(n, len(m.Trees))]}
-}
-
-// Contributions says how far each feature moved this row's prediction from the mean prediction of the
-// training rows. Each split on the row's path credits its feature with the change it makes.
-func (m *Model) Contributions(row []float64) []float64 {
-	moved := make([]float64, m.Features)
-	for _, tree := range m.Trees {
-		node := tree[0]
-		for node.Left != 0 {
-			next := tree[node.child(row)]
-			moved[node.Feature] += float64(next.Value) - float64(node.Value)
-			node = next
-		}
-	}
-	return moved
 }
 
 // Validate checks a model read from a file, so that Predict can neither loop nor index out of range.
