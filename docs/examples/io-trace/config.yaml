@@ -1,0 +1,1 @@
+{"workload":"reader","profiler":"strace","cache":"direct","sample_bytes":4194304,"transfer_size":1048576,"compute_time_s":0.016}
