@@ -19,6 +19,8 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	v1 "github.com/prometheus/prometheus/web/api/v1"
 
+	"prism/advisor/gpurank"
+	"prism/advisor/ioshare"
 	"prism/internal/promapi"
 	"prism/promql"
 	"prism/promql/rules"
@@ -51,6 +53,9 @@ type Options struct {
 	Live storage.Queryable
 	// Ruler is nil if prism has no rules.
 	Ruler *rules.Ruler
+	// Adviser and IOShare answer their endpoints, which are absent if they are nil.
+	Adviser *gpurank.Adviser
+	IOShare *ioshare.Model
 	// API holds further handlers, by their path under /prism/api/v1/.
 	API map[string]http.Handler
 
@@ -129,6 +134,14 @@ func (s *server) routes() http.Handler {
 	r.Handle("/prism/metrics", promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{}))
 	getOrPost("/prism/federate", s.withForm(s.own("federate", compressed(http.HandlerFunc(s.federate)))))
 	getOrPost("/prism/api/v1/explain", s.withForm(s.api("explain", s.explain)))
+	if s.Adviser != nil {
+		getOrPost("/prism/api/v1/recommend", s.tabular("recommend", s.recommend))
+		getOrPost("/prism/api/v1/recommend/options", s.api("recommend_options", s.recommendOptions))
+	}
+	if s.IOShare != nil {
+		getOrPost("/prism/api/v1/ioshare", s.tabular("ioshare", s.ioShare))
+		getOrPost("/prism/api/v1/ioshare/options", s.api("ioshare_options", s.ioShareOptions))
+	}
 	for path, handler := range s.API {
 		r.Handle("/prism/api/v1/"+path, s.withForm(s.own(path, handler)))
 	}

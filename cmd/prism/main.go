@@ -24,6 +24,8 @@ var commands = []func(*program){
 	addTest,
 	addForecast,
 	addBacktest,
+	addRecommend,
+	addIOShare,
 }
 
 // program is the command line, and the surroundings that its commands run in.

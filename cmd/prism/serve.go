@@ -10,6 +10,7 @@ import (
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"golang.org/x/sync/errgroup"
 
+	"prism/advisor/gpurank/metrics"
 	"prism/cache"
 	"prism/internal/relay"
 	"prism/promql"
@@ -51,20 +52,24 @@ func newRegistry() *prometheus.Registry {
 
 // proxyFlags are the flags that `serve` and `demo` share.
 type proxyFlags struct {
-	web    *webFlags
-	limits *promql.Limits
-	model  *modelFlags
-	cache  *cache.Options
-	ruler  *rulerFlags
+	web     *webFlags
+	limits  *promql.Limits
+	model   *modelFlags
+	cache   *cache.Options
+	ruler   *rulerFlags
+	adviser *adviserFlags
+	ioShare *ioShareFlags
 }
 
 func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
 	return &proxyFlags{
-		web:    addWebFlags(command),
-		limits: addQueryFlags(command),
-		model:  addModelFlags(command),
-		cache:  addCacheFlags(command),
-		ruler:  addRulerFlags(command),
+		web:     addWebFlags(command),
+		limits:  addQueryFlags(command),
+		model:   addModelFlags(command),
+		cache:   addCacheFlags(command),
+		ruler:   addRulerFlags(command),
+		adviser: addAdviserFlags(command),
+		ioShare: addIOShareFlags(command),
 	}
 }
 
@@ -91,6 +96,12 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 	if err != nil {
 		return err
 	}
+	if server.Adviser, err = f.adviser.load(); err != nil {
+		return err
+	}
+	if server.IOShare, err = f.ioShare.load(); err != nil {
+		return err
+	}
 
 	clientOpts := setup.client
 	clientOpts.URL, clientOpts.Transport = setup.upstream.URL, setup.upstream.Transport
@@ -107,7 +118,7 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 	}
 	defer histories.Close()
 
-	var served []promql.Served
+	served := []promql.Served{metrics.NewPrices(server.Adviser.Catalogue)}
 	if len(rulerOpts.Files) > 0 {
 		rulerOpts.Recorded = rules.NewRecorded(client)
 		served = append(served, rulerOpts.Recorded)

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"prism/advisor/ioshare"
+	"prism/internal/output"
+)
+
+func addIOShare(p *program) {
+	parent := p.app.Command("ioshare", "Measure and predict how much of a training run goes to I/O.")
+	addIOShareMeasure(p, parent)
+	addIOShareTrain(p, parent)
+	addIOSharePredict(p, parent)
+	addIOShareEvaluate(p, parent)
+}
+
+func addIOShareMeasure(p *program, parent *kingpin.CmdClause) {
+	command := parent.Command("measure", "Make a table of runs from DFTracer traces, Score-P profiles and DLIO summaries.")
+	paths := command.Arg("path", "A file, which is one run, or a folder, in which the traces are one run together.").Required().Strings()
+	opts := ioshare.MeasureOptions{Parallel: runtime.GOMAXPROCS(0)}
+	command.Flag("one-run", "Take all the traces as the processes of one run.").BoolVar(&opts.OneRun)
+	command.Flag("all-calls", "Also count fork, and calls on /proc, /sys and /dev.").BoolVar(&opts.AllCalls)
+	settings := command.Flag("set", "A setting of all the runs, such as workload=unet3d. Repeatable.").PlaceHolder("NAME=VALUE").StringMap()
+	out := addOutputFlags(command, output.Formats...)
+	p.handle(command, func(ctx context.Context) error {
+		if err := out.settleAgainst(p, *paths...); err != nil {
+			return err
+		}
+		opts.Settings = *settings
+		runs, err := ioshare.Measure(ctx, *paths, opts)
+		if err != nil {
+			return err
+		}
+		var warnings seriesWarnings
+		for _, run := range runs {
+			for _, warning := range run.Warnings {
+				warnings.add(run.Name, warning)
+			}
+		}
+		defer warnings.print(p)
+		return out.writeTable(p, ioshare.MeasuredTable(runs))
+	})
+}
+
+// runsFlags says where a table of runs is, and how to read it.
+type runsFlags struct {
+	file string
+	opts ioshare.ReadOptions
+}
+
+func addRunsFlags(command *kingpin.CmdClause, argument *kingpin.ArgClause) *runsFlags {
+	f := &runsFlags{}
+	argument.StringVar(&f.file)
+	command.Flag("ignore", "A column that is not a setting. Repeatable.").PlaceHolder("COLUMN").StringsVar(&f.opts.Ignore)
+	return f
+}
+
+func (f *runsFlags) read() ([]ioshare.Run, error) {
+	return readFrom(f.file, func(r io.Reader) ([]ioshare.Run, error) { return ioshare.ReadRuns(r, f.opts) })
+}
+
+const runsHelp = "Table of runs, with the columns workload and io_share_pct, and one for each setting."
+
+func addIOShareTrain(p *program, parent *kingpin.CmdClause) {
+	command := parent.Command("train", "Learn the share from the runs' configuration, and list the settings that matter most.")
+	in, out := addRunsFlags(command, command.Arg("runs", runsHelp).Required()), addModelOutputFlag(command)
+	profiler := command.Flag("profiler", "Whose runs to learn from, if the table has several profilers.").PlaceHolder("NAME").String()
+	caveat := command.Flag("caveat", "A sentence to show with each of the model's predictions.").PlaceHolder("TEXT").String()
+	format := command.Flag("output.format", "Format of the list of settings.").Default("table").Enum(output.Formats...)
+	p.handle(command, func(ctx context.Context) error {
+		if err := out.settleAgainst(p, in.file); err != nil {
+			return err
+		}
+		runs, err := in.read()
+		if err != nil {
+			return err
+		}
+		if runs, err = ioshare.OfOneProfiler(runs, *profiler); err != nil {
+			return err
+		}
+		model, err := ioshare.Train(ctx, runs)
+		if err != nil {
+			return err
+		}
+		model.Caveat = *caveat
+		if err := out.writeModel(model.Write); err != nil {
+			return err
+		}
+		for _, w := range model.Workloads {
+			p.note(fmt.Sprintf("%s: %d configurations, median share %.1f%%, range ±%.1f points.", w.Name, w.Configurations, w.MedianPct, w.MarginPoints))
+		}
+		var rows [][]any
+		for _, influence := range model.Importance {
+			rows = append(rows, []any{influence.Setting, influence.Points})
+		}
+		return output.NewTable([]string{"setting", "mean_effect_points"}, rows).Write(p.stdout, *format)
+	})
+}
+
+func addIOSharePredict(p *program, parent *kingpin.CmdClause) {
+	command := parent.Command("predict", "Predict the share of one configuration, or of each in a table.")
+	in := addRunsFlags(command, command.Arg("runs", "Table of configurations, in place of --workload and --set."))
+	workload := command.Flag("workload", "The workload. The shipped model knows unet3d, resnet50 and cosmoflow.").PlaceHolder("NAME").String()
+	settings := command.Flag("set", "A setting, such as accelerators=8. The others take typical values. Repeatable.").
+		PlaceHolder("NAME=VALUE").StringMap()
+	extrapolate := command.Flag("extrapolate", "Flag, not refuse, a configuration outside what the model learned.").Bool()
+	source, out := addIOShareFlags(command), addOutputFlags(command, output.Formats...)
+	p.handle(command, func(ctx context.Context) error {
+		if err := out.settleAgainst(p, in.file, source.model); err != nil {
+			return err
+		}
+		model, err := source.load()
+		if err != nil {
+			return err
+		}
+		if *workload != "" {
+			(*settings)["workload"] = *workload
+		}
+		runs := make([]ioshare.Run, 1)
+		switch {
+		case in.file == "":
+			runs[0], err = model.ParseRun(*settings)
+		case len(*settings) > 0:
+			err = errors.New("give either a table, or --workload and --set")
+		default:
+			runs, err = in.read()
+		}
+		if err != nil {
+			return err
+		}
+		predictions, err := p.predictShares(ctx, model, runs, *extrapolate)
+		if err != nil {
+			return err
+		}
+		if out.format != "json" {
+			defer p.printRemarks(predictions)
+		}
+		return out.writeResult(p, predictions, ioshare.PredictionTable(predictions...))
+	})
+}
+
+func (p *program) predictShares(ctx context.Context, model *ioshare.Model, runs []ioshare.Run, extrapolate bool) ([]ioshare.Prediction, error) {
+	predictions, failures := make([]ioshare.Prediction, len(runs)), make([]error, len(runs))
+	if err := p.inParallel(ctx, "Predicting", len(runs), func(i int) {
+		predictions[i], failures[i] = model.Predict(runs[i], extrapolate)
+	}); err != nil {
+		return nil, err
+	}
+	for i, err := range failures {
+		if errors.Is(err, ioshare.ErrOutside) {
+			err = fmt.Errorf("%w. Add --extrapolate for a flagged guess", err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("run %.100s: %w", output.Printable(cmp.Or(runs[i].Name, "1")), err)
+		}
+	}
+	return predictions, nil
+}
+
+func (p *program) printRemarks(predictions []ioshare.Prediction) {
+	var warnings seriesWarnings
+	noted := map[string]bool{}
+	for _, prediction := range predictions {
+		if prediction.Extrapolated {
+			warnings.add("run "+cmp.Or(prediction.Run, "1"), "extrapolated: "+strings.Join(prediction.Warnings, "; "))
+		}
+		for _, note := range prediction.Notes {
+			if !noted[note] {
+				noted[note] = true
+				p.note(note)
+			}
+		}
+	}
+	warnings.print(p)
+}
+
+func addIOShareEvaluate(p *program, parent *kingpin.CmdClause) {
+	command := parent.Command("evaluate", "Train on one profiler's runs and test on another's, or on held-out runs of its own.")
+	in, out := addRunsFlags(command, command.Arg("runs", runsHelp).Required()), addOutputFlags(command, output.Formats...)
+	var opts ioshare.EvaluateOptions
+	command.Flag("train.profiler", "Whose runs to train on. Unset, each profiler's in turn.").PlaceHolder("NAME").StringVar(&opts.TrainProfiler)
+	command.Flag("test.profiler", "Whose runs to test on. Unset, each profiler's in turn.").PlaceHolder("NAME").StringVar(&opts.TestProfiler)
+	command.Flag("split", "A column whose values are held out in turn, in place of configurations. Repeatable.").
+		PlaceHolder("COLUMN").StringsVar(&opts.Splits)
+	p.handle(command, func(ctx context.Context) error {
+		if err := out.settleAgainst(p, in.file); err != nil {
+			return err
+		}
+		in.opts.Labels = opts.Splits
+		runs, err := in.read()
+		if err != nil {
+			return err
+		}
+		scores, err := ioshare.Evaluate(ctx, runs, opts)
+		if err != nil {
+			return err
+		}
+		return out.writeTable(p, ioshare.ScoreTable(scores))
+	})
+}
