@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -47,7 +48,7 @@ func TestWarmEqualsCold(t *testing.T) {
 			nowMs := r.nowMs.Load()
 			// A late sample, which an expression sees for up to 5m, and series that come and go.
 			r.prom.AddSample(x, nowMs-random.Int64N(9)*minute-1-int64(round), 5000*random.Float64())
-			pod := labels.FromStrings(labels.MetricName, "x", "pod", fmt.Sprint(round/4))
+			pod := labels.FromStrings("__name__", "x", "pod", fmt.Sprint(round/4))
 			r.prom.AddSample(pod, nowMs-1000, random.Float64())
 			if round%8 == 3 {
 				r.prom.AddSample(pod, nowMs, promtest.Stale)
@@ -93,7 +94,7 @@ func TestABusyEntryIsRenewedWithoutAWait(t *testing.T) {
 
 func TestADeletedSeriesGoesAtOnce(t *testing.T) {
 	r := newRig(t, remote.ModeAuto)
-	r.prom.Add(labels.FromStrings(labels.MetricName, "x", "secret", "yes"), start-day, start, minute, noise)
+	r.prom.Add(labels.FromStrings("__name__", "x", "secret", "yes"), start-day, start, minute, noise)
 	cache, req := r.cache(Options{}), r.request()
 	req.Origins.FirstMs -= hour
 	require.Len(t, r.views(t.Context(), cache, req), 2)
@@ -176,7 +177,7 @@ func TestACallerWhoLeavesHarmsNoOther(t *testing.T) {
 	for _, ctx := range []context.Context{ctx, t.Context()} {
 		callers.Go(func() error {
 			_, err := cache.History(ctx, r.request())
-			if ctx.Err() != nil {
+			if errors.Is(err, context.Canceled) && ctx != t.Context() {
 				return nil
 			}
 			return err

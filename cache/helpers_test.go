@@ -26,7 +26,7 @@ const (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var x = labels.FromStrings(labels.MetricName, "x")
+var x = labels.FromStrings("__name__", "x")
 
 func noise(timeMs int64) float64 { return float64(timeMs%7919) / 7 }
 
@@ -91,7 +91,7 @@ func (r *rig) advance(minutes int64) {
 
 // request asks for two days of x as of now.
 func (r *rig) request() history.Request {
-	matchers := []*labels.Matcher{labels.MustNewMatcher(labels.MatchEqual, labels.MetricName, "x")}
+	matchers := []*labels.Matcher{labels.MustNewMatcher(labels.MatchEqual, "__name__", "x")}
 	return history.Request{Matchers: matchers, StepMs: 5 * minute, LengthMs: 2 * day, Origins: history.At(r.nowMs.Load())}
 }
 

@@ -27,7 +27,7 @@ func TestAColdReplicaReadsOnlyTheTail(t *testing.T) {
 	r, _, opts := withValkey(t)
 	// Enough for an entry of several parts.
 	for i := range 250 {
-		r.prom.Add(labels.FromStrings(labels.MetricName, "x", "i", fmt.Sprint(i)), start-day, start, minute, noise)
+		r.prom.Add(labels.FromStrings("__name__", "x", "i", fmt.Sprint(i)), start-day, start, minute, noise)
 	}
 	req := r.request()
 	req.StepMs, req.Origins.FirstMs = minute, start-day

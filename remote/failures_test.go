@@ -57,7 +57,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	}{
 		"refused":              {failing(401, "bad token"), "x", 401, "401 Unauthorized: bad token; check the credentials"},
 		"wrong path":           {http.NotFoundHandler(), "x", 404, "--upstream.url"},
-		"redirected":           {http.RedirectHandler("/login", 302), "x", 302, "302 Found"},
+		"redirected":           {http.RedirectHandler("/login", http.StatusFound), "x", 302, "302 Found"},
 		"overloaded":           {failing(429, "slow down"), "x", 429, "slow down"},
 		"read fails":           {replacing(prom, "read", failing(500, "disk error")), "x", 500, "disk error"},
 		"a web page":           {failing(200, "<html>"), "x", 0, "not the JSON"},

@@ -37,7 +37,7 @@ func wave(timeMs int64) float64 {
 }
 
 func series(name string, pairs ...string) labels.Labels {
-	return labels.FromStrings(append(pairs, labels.MetricName, name)...)
+	return labels.FromStrings(append(pairs, "__name__", name)...)
 }
 
 // loaded holds three days of x: one series that goes on, one that went stale, and an hourly one.

@@ -75,7 +75,7 @@ func writeBlock(t *testing.T, parent string, fromMs, toMs int64, series int, enc
 
 	lsets, symbols := make([]labels.Labels, series), []string{}
 	for i := range lsets {
-		lsets[i] = labels.FromStrings(labels.MetricName, "x", "id", fmt.Sprintf("%05d", i),
+		lsets[i] = labels.FromStrings("__name__", "x", "id", fmt.Sprintf("%05d", i),
 			"instance", fmt.Sprintf("node-%04d.example:9400", i/8), "job", "bench")
 		lsets[i].Range(func(l labels.Label) { symbols = append(symbols, l.Name, l.Value) })
 	}

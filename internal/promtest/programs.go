@@ -147,7 +147,7 @@ func (p *Prometheus) CopyTo(other *Program) {
 	querier, err := p.Storage.Querier(0, 1<<60)
 	require.NoError(p.t, err)
 	defer querier.Close()
-	set := querier.Select(p.t.Context(), false, nil, labels.MustNewMatcher(labels.MatchNotEqual, labels.MetricName, ""))
+	set := querier.Select(p.t.Context(), false, nil, labels.MustNewMatcher(labels.MatchNotEqual, "__name__", ""))
 	for set.Next() {
 		series := prompb.TimeSeries{Labels: prompb.FromLabels(set.At().Labels(), nil)}
 		for samples := set.At().Iterator(nil); samples.Next() == chunkenc.ValFloat; {
