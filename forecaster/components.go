@@ -1,0 +1,73 @@
+package forecaster
+
+import "prism/forecaster/gate"
+
+const (
+	levelPart = iota
+	trendPart
+	dailyPart
+	weeklyPart
+	cyclePart
+	dictionaryPart
+	residualPart
+)
+
+// ComponentNames names the additive parts of the median, in the order of Components.
+var ComponentNames = [...]string{"level", "trend", "daily", "weekly", "cycle", "dictionary", "residual"}
+
+var shapeParts = [shapeEnd]int{
+	flat: levelPart, yesterday: dailyPart, dailyMedian: dailyPart, dailySmooth: dailyPart, dailyRefined: dailyPart, dailyRecent: dailyPart,
+	dictionary: dictionaryPart, weeklyMedian: weeklyPart, weeklyRefined: weeklyPart, workweek: weeklyPart, cycle: cyclePart,
+}
+
+// Components splits the median at a time ahead into parts that sum to it. The rhythms swing
+// around zero, and the residual is what the present still adds, together with the effect of bounds.
+func (c *Forecast) Components(aheadMs int64) (parts [len(ComponentNames)]float64) {
+	m := c.moment(aheadMs)
+	var wanted knotSet
+	c.addKnots(&wanted, m.position)
+	c.addKnots(&wanted, m.end())
+	c.answer(&wanted)
+
+	from, to := c.split(m.position), c.split(m.end())
+	parts[residualPart] = c.Quantile(aheadMs, 0.5)
+	for part := range residualPart {
+		parts[part] = c.units.scale * between(from[part], to[part], m.past)
+		if part == levelPart {
+			parts[part] += c.units.centre
+		}
+		parts[residualPart] -= parts[part]
+	}
+	return parts
+}
+
+// split returns the parts before the residual at a position, in the model's units.
+func (c *Forecast) split(position int) (parts [residualPart]float32) {
+	f := c.fit
+	var signals gate.Row
+	c.signals(signals[:], position)
+	k := c.knotAfter(position)
+	earlier, later := c.valueRecipes(k)
+	share := c.pastKnot(k, position)
+	weight := func(signal int) float32 {
+		at := signal*gate.Width + gate.Median
+		return (1-share)*earlier[at] + share*later[at]
+	}
+
+	// Each shape brings its own level over the last day; what weight is left goes to the last hour's.
+	parts[levelPart], parts[trendPart] = c.levels[atHour][flat], weight(gate.SignalLead)*signals[gate.SignalLead]
+	for signal := gate.FirstFreeSignal; signal < shapeEnd; signal++ {
+		s, w := f.shapes[signal], weight(signal)
+		middle := mean(s.values)
+		parts[levelPart] += w * (middle + c.levels[atDay][signal] - c.levels[atHour][flat])
+		if shapeParts[signal] == weeklyPart {
+			// What a weekly shape does on every day belongs to the daily part.
+			var sameTime [7]float32
+			s.sample(sameTime[:], 1, f.phase(max(position, c.first)), f.day)
+			parts[dailyPart] += w * (mean(sameTime[:]) - middle)
+			middle = mean(sameTime[:])
+		}
+		parts[shapeParts[signal]] += w * (signals[signal] - middle)
+	}
+	return parts
+}

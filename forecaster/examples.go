@@ -1,0 +1,126 @@
+package forecaster
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"prism/forecaster/gate"
+)
+
+// Future is what followed an origin, at the model's step from the first grid point after the origin.
+type Future struct {
+	// Values may hold gaps. Highs and Lows, if given, are the extremes of the raw readings in each step.
+	Values, Highs, Lows []float64
+}
+
+// StepMs is the step that the model works at for this series.
+func (c *Forecast) StepMs() int64 { return c.fit.stepMs }
+
+// ValueExample fills e, in its own memory, with the question at a random knot and outcomes from
+// around it. It reports false if gaps leave none.
+func (c *Forecast) ValueExample(e *gate.Example, future Future, rng *rand.Rand) bool {
+	k := c.randomKnot(len(future.Values), rng)
+	c.ask(&e.Question, k)
+	c.setLimits(e, upwards)
+	for o := range gate.Outcomes {
+		position := c.randomPositionNear(k, len(future.Values), rng)
+		actual := future.Values[position-c.first]
+		if !finite(actual) {
+			return false
+		}
+		e.Actual[o] = c.units.in(actual)
+		c.signals(e.Signals[o*gate.Width:][:gate.Width], position)
+	}
+	return true
+}
+
+// PeakExamples fills the examples with questions about the highest or lowest value, and reports
+// false if the future starts with a gap. It needs the model's Value network.
+func (c *Forecast) PeakExamples(examples []gate.Example, future Future, rng *rand.Rand) bool {
+	d := direction(index(rng.Float64() < 0.3))
+	raw := [2][]float64{future.Highs, future.Lows}[d]
+	if raw == nil {
+		raw = future.Values
+	}
+	if !finite(raw[0]) {
+		return false
+	}
+	peaks := c.scratch.floats(len(raw))
+	for i, v := range raw {
+		if peaks[i] = d.sign() * c.units.in(v); i > 0 && (isGap(peaks[i]) || peaks[i] < peaks[i-1]) {
+			peaks[i] = peaks[i-1]
+		}
+	}
+	knots, positions, lastKnot := make([]int, len(examples)), make([][gate.Outcomes]int, len(examples)), 0
+	for i := range examples {
+		knots[i] = c.randomKnot(len(raw), rng)
+		for o := range gate.Outcomes {
+			positions[i][o] = c.randomPositionNear(knots[i], len(raw), rng)
+			examples[i].Actual[o] = peaks[positions[i][o]-c.first]
+		}
+		c.setLimits(&examples[i], d)
+		lastKnot = max(lastKnot, knots[i]+1)
+	}
+	w := c.startWalk(d, lastKnot)
+	for k := range lastKnot + 1 {
+		w.advance(k)
+		for i := range examples {
+			if knots[i] == k {
+				examples[i].CopyFrom(&w.question)
+			}
+			for o, position := range positions[i] {
+				if position >= w.from && position <= c.knots[k].position {
+					copy(examples[i].Signals[o*gate.Width:][:gate.Width], w.signals[(position-w.from)*gate.Width:])
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (c *Forecast) setLimits(e *gate.Example, d direction) {
+	e.Floor, e.Ceiling, e.Scale = c.units.in(c.bounds.low), c.units.in(c.bounds.high), c.fit.dayError+0.1*c.moving
+	if d == downwards {
+		e.Floor, e.Ceiling = -e.Ceiling, -e.Floor
+	}
+}
+
+// randomKnot picks among the knots within so many steps; the far end, where knots are sparse, a little more often.
+func (c *Forecast) randomKnot(steps int, rng *rand.Rand) int {
+	within := min(c.knotAfter(c.first+steps), len(c.knots)-1)
+	if rng.Float64() < 0.5 {
+		return max(rng.IntN(within), rng.IntN(within))
+	}
+	return rng.IntN(within)
+}
+
+// randomPositionNear draws a position as often as the knot has a say in it.
+func (c *Forecast) randomPositionNear(k, steps int, rng *rand.Rand) int {
+	from, to := c.first, min(c.knots[k+1].position, c.first+steps)-1
+	if k > 0 {
+		from = c.knots[k-1].position + 1
+	}
+	for {
+		position := from + rng.IntN(to-from+1)
+		say := c.pastKnot(k, position)
+		if position > c.knots[k].position {
+			say = 1 - c.pastKnot(k+1, position)
+		}
+		if rng.Float32() < say {
+			return position
+		}
+	}
+}
+
+// Layouts returns the shapes of the questions that the Value and Peak networks must answer.
+func Layouts() (value, peak gate.Layout) {
+	fit := new(Model).In(time.UTC).digest(History{StepMs: hourMs, Values: []float64{0, 1}})
+	c, _ := fit.At(Tail{}) // it has readings
+	defer c.Release()
+	var q gate.Question
+	c.ask(&q, 0)
+	c.recipes, c.knots[0].recipe = append(c.recipes, gate.Recipe{}), 0
+	w := c.startWalk(upwards, 0)
+	w.advance(0)
+	return q.Layout(), w.question.Layout()
+}

@@ -1,0 +1,78 @@
+package forecaster
+
+import (
+	"slices"
+
+	"prism/forecaster/gate"
+	"prism/forecaster/internal/simd"
+)
+
+// direction says whether a window's highest or lowest value is wanted. Lows are the highs of the
+// series turned upside down, and are stored that way.
+type direction int
+
+const (
+	upwards direction = iota
+	downwards
+)
+
+func (d direction) sign() float32 { return 1 - 2*float32(d) }
+
+// windowSizes counts the window lengths whose past peaks are kept: 1, 2, 4, … blocks.
+const windowSizes = 8
+
+// extremes is what a history says of peaks in one direction.
+type extremes struct {
+	// blocks holds the peak of each of the latest blocks.
+	blocks []float32
+	// peaks holds the quantiles of past windows' peaks by window size, and rises those of how far
+	// they lay above the level before the window.
+	peaks, rises [windowSizes]gate.Row
+	highest      float32
+	excess       float32
+}
+
+const peakDays = 14
+
+func (x *series) findExtremes(d direction) extremes {
+	n, sign := len(x.medians), d.sign()
+	peaks := x.floats(n)
+	simd.Mix(peaks, sign, [2][]float32{x.highs, x.lows}[d], 0, peaks)
+	e := extremes{
+		blocks:  slices.Clone(last(peaks, peakDays*max(x.blocksPerDay(), 12))),
+		highest: slices.Max(peaks), excess: x.excess[d],
+	}
+	windows := x.columns(min(n, 112), 2*windowSizes)
+	for size := range windowSizes {
+		// peaks[i] is now the peak of the window of up to 1<<size blocks that starts at block i.
+		covered := min(len(peaks), max(7*x.blocksPerDay(), windows.rows, 10<<size))
+		for r := range windows.rows {
+			i := len(peaks) - 1 - r*covered/windows.rows
+			row := windows.row(r)
+			row[size], row[windowSizes+size] = peaks[i], peaks[i]-sign*x.medians[max(i-1, 0)]
+		}
+		if length := 1 << size; length < len(peaks)/2 {
+			simd.Max(peaks[:len(peaks)-length], peaks, peaks[length:])
+			peaks = peaks[:len(peaks)-length]
+		}
+	}
+	windows.sort()
+	row := x.floats(windows.width)
+	for j, level := range gate.Levels {
+		windows.quantile(row, level)
+		for size := range windowSizes {
+			e.peaks[size][j], e.rises[size][j] = row[size], row[windowSizes+size]
+		}
+	}
+	return e
+}
+
+// forWindow interpolates past peaks and rises for a window of so many blocks.
+func (e *extremes) forWindow(blocks float32) (peaks, rises gate.Row) {
+	size := clamp(log2(blocks), 0, windowSizes-1)
+	below := min(int(size), windowSizes-2)
+	past := size - float32(below)
+	simd.Mix(peaks[:], 1-past, e.peaks[below][:], past, e.peaks[below+1][:])
+	simd.Mix(rises[:], 1-past, e.rises[below][:], past, e.rises[below+1][:])
+	return peaks, rises
+}

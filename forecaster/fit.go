@@ -1,0 +1,195 @@
+package forecaster
+
+import (
+	"slices"
+	"unsafe"
+
+	"prism/forecaster/gate"
+	"prism/forecaster/internal/simd"
+)
+
+// A shape is set on the series' level by the median of its residual over one of these spans. The
+// short ones end at the origin, and the others at the anchor.
+const (
+	atLatest = iota
+	atMoments
+	atHour
+	atHours
+	atDay
+	atWeek
+	atShift
+	levelCount
+)
+
+const (
+	// youngSteps is the length under which a history is fitted anew at each origin, tail included.
+	youngSteps = 48
+	// recentSteps is how many of the latest points a fit keeps.
+	recentSteps = 72
+	// keptBlocks is how many of the latest block medians a fit keeps, at the least.
+	keptBlocks = 672
+	// smallest is a size in the model's units that stands for nothing at all.
+	smallest = 1e-5
+)
+
+// Fit is the immutable digest of a history, safe for concurrent use.
+type Fit struct {
+	model *Model
+	// young holds a history too short to digest without its tail; the rest is then unset.
+	young *History
+
+	frame
+	// The history's own grid, and the time of its first reading.
+	sourceStepMs, sourceEndMs, firstMs int64
+	extent, bounds                     span
+	glitches                           int
+	counter                            bool
+
+	recent, medians []float32
+	shapes          shapes
+	// levels holds each shape's median residual, and scatters its mean distance from that over a day.
+	levels   [levelCount]gate.Row
+	scatters gate.Row
+	trends   [trendCount]trend
+	record   trackRecord
+	texture  texture
+	extremes [2]extremes
+	// dayError is the typical error of a good forecast a day ahead.
+	dayError float32
+	facts    []float32
+}
+
+// Fit digests a history, of which it keeps no reference.
+func (m *Model) Fit(h History) *Fit {
+	first := slices.IndexFunc(h.Values, finite)
+	if first < 0 {
+		first = len(h.Values)
+	}
+	if len(h.Values)-first < youngSteps {
+		young := History{StepMs: h.StepMs, EndMs: h.EndMs, Values: slices.Clone(h.Values[first:])}
+		return &Fit{model: m, young: &young}
+	}
+	return m.digest(h)
+}
+
+// clean returns nil if the history holds no reading. Otherwise it sets the fit's frame, and what
+// else is known in the series' own units.
+func (f *Fit) clean(h History, s *scratch) *series {
+	r := newRecord(h, s)
+	f.glitches = r.dropGlitches()
+	first := slices.IndexFunc(r.Values, finite)
+	if first < 0 {
+		return nil
+	}
+	f.sourceStepMs, f.sourceEndMs, f.firstMs = h.StepMs, h.EndMs, h.EndMs-int64(len(r.Values)-1-first)*h.StepMs
+	f.extent = r.extent()
+	f.bounds, f.counter = findBounds(r.Values, f.extent), looksLikeCounter(r.Values, f.extent.low)
+	x := newSeries(&r, newClock(r.History, f.model.zone), s)
+	f.frame = x.frame
+	return x
+}
+
+func (m *Model) digest(h History) *Fit {
+	s := newScratch()
+	defer s.release()
+	f := &Fit{model: m}
+	x := f.clean(h, s)
+	if x == nil {
+		return &Fit{model: m, young: &History{StepMs: h.StepMs, EndMs: h.EndMs}}
+	}
+	f.recent = slices.Clone(last(x.z, recentSteps))
+	f.medians = slices.Clone(last(x.medians, max(keptBlocks, peakDays*x.blocksPerDay())))
+
+	var slope float32
+	if x.steps >= fewestForTrend {
+		overall := x.overallTrend()
+		slope = overall.slope * min(1, 1.5*overall.steadiness)
+	}
+	f.record = x.replay(slope)
+	errors, _ := f.record.at(24)
+	f.dayError = errors.best() + 0.5*movement(last(x.z, 2016), 1) + 0.01*errors[flatFamily][fromLatest] + 10*smallest
+
+	facts := features{values: s.floats(128)[:0]}
+	facts.measureBy(f.dayError)
+	days := float32(x.steps) * float32(x.stepMs) / dayMs
+	facts.add(log2(float32(x.stepMs)/600_000), log2(days), log2(float32(x.steps)), x.gapShare)
+	for _, enough := range [...]float32{1, 2, 7, 14} {
+		facts.add(float32(index(days >= enough)))
+	}
+	facts.sizes(1)
+	f.texture = x.findTexture(&facts)
+	x.findCalendarShapes(&f.shapes, slope, &facts)
+	f.shapes[dictionary] = x.findDictionaryShape(f.shapes[dailyMedian], &facts)
+	f.shapes[cycle] = x.findCycle(slope, &facts)
+	sinceShift := x.findShift(f.shapes[dailyRefined], &facts)
+	f.trends = x.findTrends(sinceShift)
+	f.findLevels(x, sinceShift, &facts)
+	f.extremes = [2]extremes{x.findExtremes(upwards), x.findExtremes(downwards)}
+	f.facts = slices.Clone(facts.values)
+	return f
+}
+
+// levelSteps is the span of a level.
+func (f *frame) levelSteps(level int) int {
+	switch level {
+	case atLatest:
+		return 1
+	case atMoments:
+		return 3
+	case atHour:
+		return max(f.block, 6)
+	case atHours:
+		return max(6*f.block, 12)
+	case atDay:
+		return max(24*f.block, f.day)
+	}
+	return max(168*f.block, 7*f.day)
+}
+
+func (f *Fit) findLevels(x *series, sinceShift int, facts *features) {
+	for level := atHours; level < levelCount; level++ {
+		steps := x.levelSteps(level)
+		if level == atShift {
+			steps = sinceShift * x.block
+		}
+		residuals := f.residuals(x.scratch, last(x.z, steps), 0, 160).sort()
+		residuals.quantile(f.levels[level][:], 0.5)
+		if level != atDay {
+			continue
+		}
+		// The mean distance from the median is the upper half's mean less the lower half's, halved.
+		for r := range residuals.rows / 2 {
+			share := 1 / float32(residuals.rows)
+			simd.Mix(f.scatters[:], 1, f.scatters[:], share, residuals.row(residuals.rows-1-r))
+			simd.Mix(f.scatters[:], 1, f.scatters[:], -share, residuals.row(r))
+		}
+	}
+	facts.sizes(f.scatters[firstShape:shapeEnd]...)
+}
+
+// residuals returns a sample of z, which ends at a phase, less each shape in its signal's column.
+func (f *Fit) residuals(s *scratch, z []float32, endPhase, most int) columns {
+	stride := sampleStride(len(z), most)
+	rows := s.columns((len(z)+stride-1)/stride, gate.Width)
+	back := (rows.rows - 1) * stride
+	f.shapes.sample(rows.data, endPhase-back, stride)
+	for r := range rows.rows {
+		v, row := z[len(z)-1-back+r*stride], rows.row(r)
+		for signal := firstShape; signal < shapeEnd; signal++ {
+			row[signal] = v - row[signal]
+		}
+	}
+	return rows
+}
+
+// Bytes is the memory that the fit holds.
+func (f *Fit) Bytes() int {
+	floats := len(f.recent) + len(f.medians) + len(f.facts) + len(f.extremes[upwards].blocks) + len(f.extremes[downwards].blocks)
+	for _, s := range f.shapes {
+		floats += len(s.values)
+	}
+	if f.young != nil {
+		floats += 2 * len(f.young.Values)
+	}
+	return int(unsafe.Sizeof(*f)) + len(f.record)*int(unsafe.Sizeof(errorTable{})) + 4*floats
+}

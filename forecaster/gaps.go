@@ -1,0 +1,82 @@
+package forecaster
+
+import "math"
+
+// fillGaps replaces each run of NaN in z, whose first point is known, and returns how many points
+// it filled. A long gap takes the shape of another week or day, so that rhythms run through it;
+// with a day of 0 steps all gaps are straight lines.
+func fillGaps(z []float32, day, block int) (filled int) {
+	for start := 1; start < len(z); start++ {
+		if !isGap(z[start]) {
+			continue
+		}
+		end := start
+		for end < len(z) && isGap(z[end]) {
+			end++
+		}
+		lag := 0
+		if day > 0 && end-start > max(1, block/4) {
+			lag = donorLag(z, start, end, day)
+		}
+		bridge(z, start, end, lag)
+		filled += end - start
+		start = end
+	}
+	return filled
+}
+
+func isGap(v float32) bool { return math.IsNaN(float64(v)) }
+
+// donorLag is how far back, or ahead if negative, the stretch lies that a gap is copied from; or 0.
+func donorLag(z []float32, start, end, day int) int {
+	for _, lag := range [2]int{7 * day, day} {
+		if lag > 1 && start > lag {
+			return lag
+		}
+	}
+	ahead := (end - start + day) / day * day
+	if day < 2 || end+ahead >= len(z) {
+		return 0
+	}
+	for _, v := range z[start-1+ahead : end+ahead+1] {
+		if isGap(v) {
+			return 0
+		}
+	}
+	return -ahead
+}
+
+// bridge fills a gap with the stretch `lag` points earlier, or with nothing but a straight line
+// if lag is 0, and tilts it to meet both edges.
+func bridge(z []float32, start, end, lag int) {
+	// mismatch is how far the series lies above its donor beside the gap, going outwards from an edge.
+	mismatch := func(edge, outwards int) float32 {
+		if lag == 0 {
+			return z[edge]
+		}
+		differences := make([]float32, 0, 5)
+		for i := edge; len(differences) < cap(differences) && min(i, i-lag) >= 0 && max(i, i-lag) < len(z); i += outwards {
+			if d := z[i] - z[i-lag]; !isGap(d) {
+				differences = append(differences, d)
+			}
+		}
+		if len(differences) == 0 {
+			return 0
+		}
+		return quantile(differences, 0.5)
+	}
+	left := mismatch(start-1, -1)
+	for i := start; i < end; i++ {
+		z[i] = left
+		if lag != 0 {
+			z[i] += z[i-lag]
+		}
+	}
+	if end == len(z) {
+		return
+	}
+	tilt := (mismatch(end, 1) - left) / float32(end-start+1)
+	for i := start; i < end; i++ {
+		z[i] += tilt * float32(i-start+1)
+	}
+}

@@ -1,0 +1,134 @@
+package forecaster
+
+import (
+	"math"
+
+	"prism/forecaster/internal/simd"
+)
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }
+
+func sqrt(v float32) float32 { return float32(math.Sqrt(float64(v))) }
+
+func clamp[T int | float32 | float64](v, low, high T) T {
+	if v < low {
+		return low
+	}
+	if v > high {
+		return high
+	}
+	return v
+}
+
+// log2 is within 0.01 of math.Log2 for positive numbers, which is enough for a feature.
+func log2(v float32) float32 {
+	bits := math.Float32bits(v)
+	f := float32(bits&(1<<23-1)) / (1 << 23)
+	return float32(int32(bits>>23)-127) + f*(1.3465-0.3465*f)
+}
+
+// last returns the final n elements of x, or all of it.
+func last[T any](x []T, n int) []T { return x[max(len(x)-n, 0):] }
+
+func mean(x []float32) float32 {
+	var sum float32
+	for _, v := range x {
+		sum += v
+	}
+	return sum / float32(max(len(x), 1))
+}
+
+// meanDistance is the mean absolute difference between a and the start of b.
+func meanDistance(a, b []float32) float32 { return simd.Distance(a, b) / float32(max(len(a), 1)) }
+
+// movement is the mean absolute change over a lag, which shrinks to what x can show.
+func movement(x []float32, lag int) float32 {
+	lag = min(lag, len(x)-1)
+	return meanDistance(x[lag:], x)
+}
+
+// quantile is taken from a short slice, which it sorts.
+func quantile(x []float32, level float64) float32 {
+	for i := 1; i < len(x); i++ {
+		v, j := x[i], i
+		for ; j > 0 && x[j-1] > v; j-- {
+			x[j] = x[j-1]
+		}
+		x[j] = v
+	}
+	rank := level * float64(len(x)-1)
+	below := int(rank)
+	return x[below] + float32(rank-float64(below))*(x[min(below+1, len(x)-1)]-x[below])
+}
+
+// sampleStride is the distance between at most `most` samples that cover n points. It shares no
+// factor with the clock's periods, so the samples do not all fall on one phase.
+func sampleStride(n, most int) int {
+	stride := (n + most - 1) / most
+	for stride > 1 && (stride%2 == 0 || stride%3 == 0 || stride%5 == 0) {
+		stride++
+	}
+	return max(stride, 1)
+}
+
+// smooth sets dst to the exponentially weighted mean of x, which starts out as a plain mean.
+func smooth(dst, x []float32, span int) []float32 {
+	var level, rate float32
+	for i, v := range x {
+		if i < span {
+			rate = 1 / float32(i+1)
+		}
+		level = (1-rate)*level + rate*v
+		dst[i] = level
+	}
+	return dst
+}
+
+// blur returns the moving mean around a circle, over `radius` points on each side.
+func (s *scratch) blur(x []float32, radius int) []float32 {
+	n := len(x)
+	radius = min(radius, (n-1)/2)
+	out := s.floats(n)
+	var sum float64
+	for i := -radius; i <= radius; i++ {
+		sum += float64(x[(i+n)%n])
+	}
+	share := 1 / float64(2*radius+1)
+	enters, leaves := (radius+1)%n, (n-radius)%n
+	for i := range out {
+		out[i] = float32(sum * share)
+		sum += float64(x[enters]) - float64(x[leaves])
+		if enters++; enters == n {
+			enters = 0
+		}
+		if leaves++; leaves == n {
+			leaves = 0
+		}
+	}
+	return out
+}
+
+// withoutLevel returns x less its centred moving mean. Where that mean cannot reach, at both ends,
+// it goes on along the given slope.
+func (s *scratch) withoutLevel(x []float32, width int, slope float32) []float32 {
+	width = min(width, len(x))
+	out, half := s.floats(len(x)), width/2
+	var sum float64
+	for _, v := range x[:width] {
+		sum += float64(v)
+	}
+	share := 1 / float64(width)
+	for i := range half {
+		out[i] = x[i] - float32(sum*share) + slope*float32(half-i)
+	}
+	for i := width; i < len(x); i++ {
+		out[i-width+half] = x[i-width+half] - float32(sum*share)
+		sum += float64(x[i] - x[i-width])
+	}
+	for i, end := len(x)-width+half, len(x)-width+half; i < len(x); i++ {
+		out[i] = x[i] - float32(sum*share) - slope*float32(i-end)
+	}
+	return out
+}

@@ -1,0 +1,70 @@
+package forecaster
+
+import "prism/forecaster/gate"
+
+// A primitive projects the series forward in one simple way. Most are a shape set on one of the
+// levels; the lists below add those that stretch a shape, tilt it, or come from the history's quantiles.
+var (
+	stretched = [...]struct{ shape, level int }{
+		{dailyRefined, atHour}, {dailyRefined, atHours}, {dailyRefined, atDay},
+		{workweek, atHour}, {workweek, atHours}, {workweek, atDay},
+		{weeklyRefined, atHours}, {weeklyMedian, atDay},
+	}
+	tilted = [...]struct{ shape, level, trend int }{
+		{flat, atHours, driftTrend}, {flat, atDay, overallTrend},
+		{dailyRefined, atDay, daysTrend}, {dailyRefined, atWeek, overallTrend}, {workweek, atWeek, overallTrend},
+	}
+	usualLevels = [...]int{gate.Q01, gate.Q20, gate.Q80, gate.Q99}
+)
+
+const (
+	firstStretched = (shapeEnd - firstShape) * levelCount
+	firstTilted    = firstStretched + len(stretched)
+	firstUsual     = firstTilted + len(tilted)
+	firstAnalog    = firstUsual + len(usualLevels)
+	primitiveCount = firstAnalog + 2
+)
+
+// onLevel is the index of the primitive that sets a shape on a level.
+func onLevel(shape, level int) int { return (shape-firstShape)*levelCount + level }
+
+func constant(v float32) gate.Term { return gate.Term{Offset: v} }
+
+func signalTerm(signal int) gate.Term { return gate.Term{Signal: int32(signal), Gain: 1} }
+
+func shapeTerm(shape int, level float32) gate.Term {
+	if shape == flat {
+		return constant(level)
+	}
+	return gate.Term{Signal: int32(shape), Gain: 1, Offset: level}
+}
+
+// listPrimitives lists the primitives that are the same at every lead: all but the analogs.
+func (c *Forecast) listPrimitives() {
+	f := c.fit
+	c.primitives = c.primitives[:0]
+	for shape := firstShape; shape < shapeEnd; shape++ {
+		for level := range levelCount {
+			c.primitives = append(c.primitives, shapeTerm(shape, c.levels[level][shape]))
+		}
+	}
+	// Shapes stretch from the series' own lowest value, not from zero, so that an offset changes nothing.
+	floor := f.texture.usual[0]
+	for _, s := range stretched {
+		usualLevel, cushion := c.levels[atWeek][s.shape], 0.5*f.dayError
+		seen := c.levels[s.level][flat] - floor
+		expected := seen - c.levels[s.level][s.shape] + usualLevel
+		ratio := clamp((max(seen, 0)+cushion)/(max(expected, 0)+cushion), 0.2, 4)
+		c.primitives = append(c.primitives, gate.Term{Signal: int32(s.shape), Gain: ratio, Offset: floor + ratio*(usualLevel-floor)})
+	}
+	for _, t := range tilted {
+		age := float32(min(f.levelSteps(t.level), f.steps)-1)/2 + float32(c.start)
+		slope := c.trends[t.trend].slope
+		term := shapeTerm(t.shape, c.levels[t.level][t.shape]+slope*age)
+		term.Slope = slope
+		c.primitives = append(c.primitives, term)
+	}
+	for _, level := range usualLevels {
+		c.primitives = append(c.primitives, constant(f.texture.usual[level]))
+	}
+}

@@ -1,0 +1,121 @@
+package forecaster
+
+import (
+	"math"
+
+	"prism/forecaster/gate"
+)
+
+func logit(level float64) float64 { return math.Log(level / (1 - level)) }
+
+var levelLogits = func() (logits [len(gate.Levels)]float64) {
+	for j, level := range gate.Levels {
+		logits[j] = logit(level)
+	}
+	return logits
+}()
+
+// rank places a level among the gate's. Levels beyond the outermost take the outermost.
+type rank struct {
+	below int
+	past  float64
+}
+
+func rankOf(level float64) rank {
+	r := rank{}
+	for r.below+1 < gate.Top && gate.Levels[r.below+1] <= level {
+		r.below++
+	}
+	if level != gate.Levels[r.below] {
+		r.past = clamp((logit(level)-levelLogits[r.below])/(levelLogits[r.below+1]-levelLogits[r.below]), 0, 1)
+	}
+	return r
+}
+
+func (r rank) in(row *gate.Row) float64 { return between(row[r.below], row[r.below+1], r.past) }
+
+func between(from, to float32, share float64) float64 {
+	return float64(from) + share*(float64(to)-float64(from))
+}
+
+// moment is a time ahead, as a share of the way from one grid position to the next.
+type moment struct {
+	position int
+	past     float64
+}
+
+func (c *Forecast) moment(aheadMs int64) moment {
+	position := max(c.fit.position(c.originMs+min(aheadMs, MaxAheadMs)), c.start)
+	if position < float64(c.first) {
+		return moment{c.first - 1, (position - c.start) / (float64(c.first) - c.start)}
+	}
+	whole, past := math.Modf(position)
+	return moment{int(whole), past}
+}
+
+// end is the last position that the moment needs.
+func (m moment) end() int { return m.position + index(m.past > 0) }
+
+// bounded converts from the model's units, within the series' bounds.
+func (c *Forecast) bounded(z float64) float64 {
+	return clamp(c.units.centre+c.units.scale*z, max(c.bounds.low, -math.MaxFloat64), min(c.bounds.high, math.MaxFloat64))
+}
+
+// Quantiles sets dst[i*len(levels)+j] to the levels[j]-quantile at aheadMs[i]. Levels lie strictly
+// between 0 and 1, and times from 0 to MaxAheadMs. One call for many times is far cheaper than many.
+func (c *Forecast) Quantiles(dst []float64, aheadMs []int64, levels []float64) {
+	var wanted knotSet
+	for _, ahead := range aheadMs {
+		if m := c.moment(ahead); ahead > 0 {
+			c.addKnots(&wanted, m.position)
+			c.addKnots(&wanted, m.end())
+		}
+	}
+	c.answer(&wanted)
+
+	ranks := make([]rank, 0, len(gate.Levels))
+	for _, level := range levels {
+		ranks = append(ranks, rankOf(level))
+	}
+	var rows [2]gate.Row
+	held := [2]int{-1, -1}
+	row := func(position int) *gate.Row {
+		slot := position & 1
+		if held[slot] != position {
+			held[slot] = position
+			c.valueRow(&rows[slot], position)
+		}
+		return &rows[slot]
+	}
+	for i, ahead := range aheadMs {
+		out := dst[i*len(levels):][:len(levels)]
+		if ahead <= 0 {
+			for j := range out {
+				out[j] = c.present
+			}
+			continue
+		}
+		m := c.moment(ahead)
+		from, to := row(m.position), row(m.end())
+		for j, r := range ranks {
+			z := r.in(from)
+			out[j] = c.bounded(z + m.past*(r.in(to)-z))
+		}
+	}
+}
+
+// valueRow sets dst to the quantiles at a position whose knots have been answered.
+func (c *Forecast) valueRow(dst *gate.Row, position int) {
+	var signals, spare gate.Row
+	c.signals(signals[:], position)
+	k := c.knotAfter(position)
+	earlier, later := c.valueRecipes(k)
+	c.cook(dst[:], spare[:], signals[:], position, k, earlier, later)
+}
+
+// Quantile is Quantiles for one time and level.
+func (c *Forecast) Quantile(aheadMs int64, level float64) float64 {
+	var value [1]float64
+	c.Quantiles(value[:], []int64{aheadMs}, []float64{level})
+	return value[0]
+}

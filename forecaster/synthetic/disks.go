@@ -1,0 +1,107 @@
+package synthetic
+
+import (
+	"math"
+	"slices"
+)
+
+// disk is space in use, or what is left: flat, filling or cleaned again and again, with writes on top.
+// A filling disk gains about 1 a day.
+func (g *generator) disk() []float64 {
+	y := make([]float64, g.n)
+	style := pick(g, "flat", "flat", "filling", "filling", "filling", "sawtooth", "sawtooth")
+	if style != "flat" {
+		g.fill(y)
+	}
+	if style == "sawtooth" {
+		g.cleanUp(y)
+	}
+	if style == "flat" || g.chance(0.3) {
+		g.addWrites(y)
+	}
+	addScaled(y, pick(g, 0, g.size(0.0003, 0.05), g.size(0.001, 0.1)), g.jitter())
+	if g.chance(0.2) {
+		addScaled(y, g.size(0.003, 0.2), g.anyWander())
+	}
+	if g.chance(0.1) {
+		roundTo(y, g.size(0.002, 0.3))
+	}
+	low, high, room := slices.Min(y), slices.Max(y), g.size(0.1, 30)
+	left := g.chance(0.5)
+	for t, v := range y {
+		if y[t] = room + v - low; left {
+			y[t] = room + high - v
+		}
+	}
+	return y
+}
+
+func (g *generator) fill(y []float64) {
+	pace := slices.Repeat([]float64{1}, g.n)
+	if g.chance(0.4) {
+		pace = g.rhythm(g.between(0.05, 0.9))
+	}
+	if g.chance(0.45) {
+		swing := g.size(0.03, 0.8)
+		for t, v := range g.anyWander() {
+			pace[t] *= math.Exp(swing * v)
+		}
+	}
+	if g.chance(0.25) {
+		for _, start := range g.arrivals(g.size(0.02, 0.15)) {
+			factor := g.logNormal(0.8)
+			for t := g.event(start); t < g.n; t++ {
+				pace[t] *= factor
+			}
+		}
+	}
+	level, roughness := 0.0, pick(g, 0, 0, g.size(0.1, 3))
+	perStep := 1 / (mean(pace) * g.day)
+	for t := range y {
+		level += pace[t] * perStep * (1 + roughness*g.NormFloat64())
+		y[t] = level
+	}
+}
+
+// cleanUp frees space on a schedule, or whenever a limit is reached.
+func (g *generator) cleanUp(y []float64) {
+	period := max(pick(g, g.schedule(), g.day, 7*g.day, g.size(0.05, 8)*g.day), 3)
+	share, onSchedule := pick(g, 1, 1, g.between(0.7, 1)), g.chance(0.7)
+	freed, due := 0.0, g.between(0, period)
+	for t := range y {
+		used := y[t] - freed
+		if (onSchedule && float64(t) >= due) || (!onSchedule && used > period/g.day) {
+			freed, due = freed+share*used, due+period
+		}
+		y[t] -= freed
+	}
+}
+
+// addWrites adds copies and downloads, which take minutes, and runaway writers, which go on for hours or days.
+func (g *generator) addWrites(y []float64) {
+	const minute = 1. / 1440
+	starts := g.arrivals(g.size(0.04, 0.6))
+	if len(starts) == 0 || g.chance(0.3) {
+		starts = append(starts, g.IntN(g.n))
+	}
+	added := make([]float64, g.n)
+	for _, start := range starts {
+		days, size := g.between(1, 24)*minute, g.size(0.1, 30)*pick(g, 1.0, 1, 1, -1)
+		if g.chance(0.3) {
+			days = g.size(0.2, 6)
+			size = math.Abs(size) * days * 24
+		}
+		steps, roughness := g.steps(days), pick(g, 0, g.size(0.02, 0.25))
+		for t := g.event(start); t < min(start+steps, g.n); t++ {
+			added[t] += size / float64(steps) * (1 + roughness*g.NormFloat64())
+		}
+		if removal := start + steps + g.steps(g.size(0.1, 10)); removal < g.n && g.chance(0.4) {
+			added[removal] -= size
+		}
+	}
+	level := 0.0
+	for t, v := range added {
+		level += v
+		y[t] += level
+	}
+}

@@ -1,0 +1,85 @@
+package synthetic
+
+import "math"
+
+// addIncidents adds, each by chance, the things that disturb any metric. The usual size of its
+// movements is `size`.
+func (g *generator) addIncidents(y []float64, size float64) {
+	if g.chance(0.22) {
+		g.addScheduled(y, size*g.size(0.5, 15), g.schedule())
+	}
+	if g.chance(0.45) {
+		g.addBursts(y, size*g.size(0.5, 8), g.size(0.05, 6))
+	}
+	if g.chance(0.3) {
+		g.addShifts(y, size*g.size(0.5, 10))
+	}
+	if g.chance(0.25) {
+		g.addOutages(y)
+	}
+}
+
+// addBursts adds surges that come alone or in clusters, and end at once or die away.
+func (g *generator) addBursts(y []float64, height, perDay float64) {
+	usualDays, variety := g.size(0.002, 0.15)/math.Sqrt(max(perDay, 1)), g.between(0.1, 1.1)
+	aftershocks, lull := pick(g, 0, g.between(0.2, 0.85)), g.size(0.01, 0.4)
+	style, lengthVariety := g.IntN(3), g.between(0.3, 1.3)
+	for _, start := range g.arrivals(perDay * (1 - aftershocks)) {
+		if perDay < 0.5 {
+			g.event(start)
+		}
+		for again := true; again && start < g.n; again = g.chance(aftershocks) {
+			steps, size := g.steps(usualDays*g.logNormal(lengthVariety)), height*g.logNormal(variety)
+			for t := start; t < min(start+steps*(1+2*min(style, 1)), g.n); t++ {
+				switch age := float64(t-start) / float64(steps); style {
+				case 0:
+					y[t] += size
+				case 1:
+					y[t] += size * math.Exp(-1.5*age)
+				default:
+					y[t] += size * 4 * (age + 0.5/float64(steps)) * math.Exp(-2*age)
+				}
+			}
+			start += steps + g.steps(lull*g.ExpFloat64())
+		}
+	}
+}
+
+// addShifts moves the level for good, or for some days, as a release or a migration does.
+func (g *generator) addShifts(y []float64, size float64) {
+	scaling := g.chance(0.5)
+	for _, start := range g.arrivals(g.size(0.02, 0.3)) {
+		end := g.n
+		if g.chance(0.4) {
+			end = min(start+g.steps(2*g.logNormal(1.2)), g.n)
+		}
+		shift, factor := size*g.NormFloat64(), 1.0
+		if scaling {
+			shift, factor = 0, g.logNormal(min(size/(math.Abs(y[start])+size), 0.7))
+		}
+		ramp := float64(pick(g, 1, 1, g.steps(g.size(0.01, 1))))
+		for t := g.event(start); t < end; t++ {
+			y[t] += min(float64(t-start+1)/ramp, 1) * (shift + (factor-1)*y[t])
+		}
+	}
+}
+
+// addOutages drops the series towards zero for minutes or, seldom, days.
+func (g *generator) addOutages(y []float64) {
+	usualDays := g.size(0.01, 0.3)
+	for _, start := range g.arrivals(g.size(0.03, 0.4)) {
+		left := pick(g, 0, 0, g.between(0, 0.8))
+		for t, end := g.event(start), start+g.steps(usualDays*g.logNormal(1)); t < min(end, g.n); t++ {
+			y[t] *= left
+		}
+	}
+}
+
+func (g *generator) addGaps(y []float64) {
+	usualDays := g.size(0.003, 0.5)
+	for _, start := range g.arrivals(g.size(0.005, 0.1) / (usualDays + 0.02)) {
+		for t, end := start, start+g.steps(usualDays*g.logNormal(0.8)); t < min(end, g.n); t++ {
+			y[t] = math.NaN()
+		}
+	}
+}

@@ -1,0 +1,49 @@
+// Package train builds the shipped model from synthetic series, and tunes it on a user's own.
+package train
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"prism/forecaster"
+	"prism/forecaster/gate"
+)
+
+// Plan says how to build a model from nothing. The same plan gives the same model.
+type Plan struct {
+	Seed                    uint64
+	ValueHidden, PeakHidden []int
+	Value, Peak             Schedule
+}
+
+// ShippedPlan is the plan behind the embedded weights.
+func ShippedPlan() Plan {
+	return Plan{
+		Seed: 1, ValueHidden: []int{128, 128}, PeakHidden: []int{64, 64},
+		Value: Schedule{Rounds: 8, WindowsPerRound: 16_000, EpochsPerRound: 3, Rate: 0.01},
+		Peak:  Schedule{Rounds: 3, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.01},
+	}
+}
+
+// Rounds is how often Build reports.
+func (p Plan) Rounds() int { return p.Value.Rounds + p.Peak.Rounds }
+
+// Build trains a model on synthetic series alone. After each round it reports the loss on that
+// round's examples when they were new.
+func Build(ctx context.Context, p Plan, onRound func(loss float64)) (*forecaster.Model, error) {
+	rng := rand.New(rand.NewPCG(p.Seed, 0))
+	value, peak := forecaster.Layouts()
+	model := forecaster.NewModel(gate.New(value, p.ValueHidden, rng), gate.New(peak, p.PeakHidden, rng))
+	return model, teach(ctx, course{seed: p.Seed, model: model, windows: syntheticWindows, standardise: true, onRound: onRound}, p.Value, p.Peak)
+}
+
+// teach trains the value's network and then the peak's, which reads the value's quantiles.
+func teach(ctx context.Context, c course, value, peak Schedule) error {
+	c.Schedule, c.network, c.pose = value, c.model.Value, poseValues
+	if err := c.run(ctx); err != nil {
+		return err
+	}
+	c.Schedule, c.network, c.pose, c.pools = peak, c.model.Peak, posePeaks, [drawParts][]gate.Example{}
+	c.seed++
+	return c.run(ctx)
+}

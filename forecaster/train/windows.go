@@ -1,0 +1,175 @@
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"prism/forecaster"
+	"prism/forecaster/backtest"
+	"prism/forecaster/synthetic"
+)
+
+const (
+	minuteMs = 60_000
+	hourMs   = 60 * minuteMs
+	dayMs    = 24 * hourMs
+)
+
+// window is one origin in a series: what could be seen then, and what followed.
+type window struct {
+	history forecaster.History
+	tail    forecaster.Tail
+	future  forecaster.Future
+}
+
+// source draws a few windows.
+type source func(*rand.Rand) []window
+
+func logUniform(rng *rand.Rand, low, high float64) float64 {
+	return low * math.Pow(high/low, rng.Float64())
+}
+
+// setting is how a series is looked at. Lengths are in steps.
+type setting struct {
+	stepMs           int64
+	history, horizon int
+}
+
+var stepShares = []struct {
+	stepMs int64
+	share  float64
+}{
+	{5 * minuteMs, 0.42}, {10 * minuteMs, 0.14}, {15 * minuteMs, 0.03}, {30 * minuteMs, 0.07}, {hourMs, 0.19},
+	{minuteMs, 0.05}, {2 * minuteMs, 0.01}, {15_000, 0.025}, {2000, 0.005}, {2 * hourMs, 0.01}, {6 * hourMs, 0.015}, {dayMs, 0.035},
+}
+
+// drawSetting favours prism's defaults, and covers everything from minutes of history to years.
+func drawSetting(rng *rand.Rand) setting {
+	step := 0
+	for draw := rng.Float64(); step < len(stepShares)-1 && draw >= stepShares[step].share; step++ {
+		draw -= stepShares[step].share
+	}
+	s := setting{stepMs: stepShares[step].stepMs}
+	day := float64(dayMs) / float64(s.stepMs)
+	const mostSteps = 12_000
+	var history, horizon float64
+	switch draw := rng.Float64(); {
+	case s.stepMs < 5*minuteMs || s.stepMs > hourMs || draw < 0.1:
+		history = logUniform(rng, 10, min(mostSteps, 730*day))
+	case draw < 0.15:
+		history = logUniform(rng, 1, 60)
+	case draw < 0.25:
+		history = day * logUniform(rng, 1, 8)
+	case draw < 0.6:
+		history = day * (7 + 21*rng.Float64())
+	default:
+		history = 28 * day
+	}
+	switch draw := rng.Float64(); {
+	case draw < 0.68:
+		horizon = max(day, 24)
+	case draw < 0.82:
+		horizon = max(day*logUniform(rng, 2, 9), 24)
+	case draw < 0.96:
+		horizon = 40 * day
+	default:
+		horizon = 366 * day
+	}
+	s.history, s.horizon = int(history), int(min(horizon, mostSteps, 300+100*history))
+	return s
+}
+
+// syntheticWindows draws a series and several origins in it. Some series have raw readings between
+// the grid's points, and some origins follow a rare event closely.
+func syntheticWindows(rng *rand.Rand) []window {
+	const origins = 5
+	s, perStep := drawSetting(rng), 1
+	if s.history+s.horizon < 9000 && rng.Float64() < 0.12 {
+		perStep = 2 + rng.IntN(3)
+	}
+	slack := max(int(min(6*dayMs/s.stepMs, 2000)), s.history/4, 50)
+	fineMs := s.stepMs / int64(perStep)
+	if fineMs*int64(perStep) != s.stepMs {
+		fineMs, perStep = s.stepMs, 1
+	}
+	series := synthetic.Generate(rng, fineMs, (s.history+slack+s.horizon+2)*perStep)
+	earliest, latest := s.history*perStep, (s.history+slack)*perStep
+	var events []int
+	for _, at := range series.Events {
+		if at >= earliest && at < latest {
+			events = append(events, at)
+		}
+	}
+	raw := backtest.Record{StepMs: fineMs, Values: series.Values, EndMs: (1e6 + rng.Int64N(1e6)) * fineMs}
+	windows := make([]window, origins)
+	for i := range windows {
+		origin := earliest + rng.IntN(latest-earliest)
+		if len(events) > 0 && rng.Float64() < 0.25 {
+			origin = min(events[rng.IntN(len(events))]+int(logUniform(rng, 1, 200))*perStep-1, latest)
+		}
+		windows[i] = cut(raw, origin, s)
+	}
+	return windows
+}
+
+// cut looks at raw readings from an index, as the history cache would. The setting's step is a
+// multiple of the readings'.
+func cut(raw backtest.Record, origin int, s setting) window {
+	perStep := int(s.stepMs / raw.StepMs)
+	if perStep == 1 {
+		h, tail := raw.Until(origin).Split(int64(s.history) * s.stepMs)
+		return window{h, tail, forecaster.Future{Values: raw.Values[origin+1 : min(origin+1+s.horizon, len(raw.Values))]}}
+	}
+	originMs := raw.TimeMs(origin)
+	onGrid := origin - int(originMs%s.stepMs/raw.StepMs)
+	grid := backtest.Record{StepMs: s.stepMs, EndMs: raw.TimeMs(onGrid)}
+	for i := onGrid % perStep; i <= onGrid; i += perStep {
+		grid.Values = append(grid.Values, raw.Values[i])
+	}
+	var w window
+	w.history, w.tail = grid.Split(int64(s.history) * s.stepMs)
+	w.tail.OriginMs = originMs
+	for i := max(origin-1, 0); i <= origin; i++ {
+		w.tail.Recent = append(w.tail.Recent, forecaster.Reading{TimeMs: raw.TimeMs(i), Value: raw.Values[i]})
+	}
+	perBlock, anchor := int(forecaster.BlockMs(s.stepMs)/raw.StepMs), onGrid-len(w.tail.Values)*perStep
+	for blocks := len(w.history.Values) * perStep / perBlock; blocks > 0; blocks-- {
+		end := anchor + 1 - (blocks-1)*perBlock
+		low, high := extent(raw.Values[max(end-perBlock, 0):end])
+		w.history.Lows, w.history.Highs = append(w.history.Lows, low), append(w.history.Highs, high)
+	}
+	for end := onGrid + perStep; end < len(raw.Values) && len(w.future.Values) < s.horizon; end += perStep {
+		low, high := extent(raw.Values[max(end-perStep, origin)+1 : end+1])
+		w.future.Values = append(w.future.Values, raw.Values[end])
+		w.future.Lows, w.future.Highs = append(w.future.Lows, low), append(w.future.Highs, high)
+	}
+	return w
+}
+
+// extent is NaN if there is a gap.
+func extent(values []float64) (low, high float64) {
+	low, high = values[0], values[0]
+	for _, v := range values {
+		low, high = min(low, v), max(high, v)
+	}
+	return low, high
+}
+
+// forecast returns nil for a window that teaches nothing: a constant, or one whose gaps change the step.
+func (w *window) forecast(model *forecaster.Model) *forecaster.Forecast {
+	varies := false
+	for i := 1; i < len(w.history.Values) && !varies; i++ {
+		varies = math.Abs(w.history.Values[i]-w.history.Values[i-1]) > 0
+	}
+	for _, v := range w.tail.Values {
+		varies = varies || (len(w.history.Values) > 0 && math.Abs(v-w.history.Values[0]) > 0)
+	}
+	if !varies || len(w.future.Values) == 0 {
+		return nil
+	}
+	forecast, err := model.Fit(w.history).At(w.tail)
+	if err != nil || forecast.StepMs() != w.history.StepMs {
+		return nil
+	}
+	return forecast
+}

@@ -1,0 +1,96 @@
+package forecaster
+
+import (
+	"cmp"
+	"slices"
+
+	"prism/forecaster/gate"
+)
+
+// Weight is one primitive's share of the median.
+type Weight struct {
+	Primitive string
+	// Component is one of ComponentNames.
+	Component string
+	// Description says in a few words what the primitive assumes.
+	Description string
+	Share       float64
+}
+
+// Primitives are reported by their shape, whatever level it is set on, and flat ones by their level.
+var (
+	shapeNames = [shapeEnd][2]string{
+		yesterday:     {"yesterday", "the same time yesterday"},
+		dailyMedian:   {"daily_median", "the median of the last seven days"},
+		dailySmooth:   {"daily_smooth", "the smoothed median of all days"},
+		dailyRefined:  {"daily_refined", "the mean day, keeping only harmonics that repeat"},
+		dailyRecent:   {"daily_recent", "the latest days, keeping only harmonics that repeat"},
+		dictionary:    {"dictionary", "the learned days that followed days like the last"},
+		weeklyMedian:  {"weekly_median", "the same time in past weeks"},
+		weeklyRefined: {"weekly_refined", "the mean day, moved as in past weeks"},
+		workweek:      {"workweek", "five working days and two rest days"},
+		cycle:         {"cycle", "the detected cycle"},
+	}
+	levelNames = [levelCount][2]string{
+		atLatest: {"latest", "the latest value holds"}, atMoments: {"level_minutes", "the level of the last three points"},
+		atHour: {"level_hour", "the level of the last hour"}, atHours: {"level_hours", "the level of the last six hours"},
+		atDay: {"level_day", "the level of the last day"}, atWeek: {"level_week", "the level of the last week"},
+		atShift: {"level_since_shift", "the level since the last shift"},
+	}
+)
+
+// weights averages the gate's weights over the knots, each by the time that it stands for.
+func (c *Forecast) weights(horizonMs int64) []Weight {
+	named := func(names [2]string, part int) Weight { return Weight{names[0], ComponentNames[part], names[1], 0} }
+	var weights []Weight
+	var owner [primitiveCount]int
+	for level, names := range levelNames {
+		owner[onLevel(flat, level)] = len(weights)
+		weights = append(weights, named(names, levelPart))
+	}
+	for shape := gate.FirstFreeSignal; shape < shapeEnd; shape++ {
+		for level := range levelCount {
+			owner[onLevel(shape, level)] = len(weights)
+		}
+		weights = append(weights, named(shapeNames[shape], shapeParts[shape]))
+	}
+	trending, usual, analog := len(weights), len(weights)+1, len(weights)+2
+	weights = append(weights, named([2]string{"trend", "a steady slope goes on"}, trendPart),
+		named([2]string{"usual_range", "a return to the week's high or low level"}, levelPart),
+		named([2]string{"analogs", "what followed past moments like this one"}, residualPart))
+	for i, s := range stretched {
+		owner[firstStretched+i] = owner[onLevel(s.shape, s.level)]
+	}
+	for i, t := range tilted {
+		if owner[firstTilted+i] = owner[onLevel(t.shape, t.level)]; t.shape == flat {
+			owner[firstTilted+i] = trending
+		}
+	}
+	for i := firstUsual; i < primitiveCount; i++ {
+		owner[i] = [2]int{usual, analog}[index(i >= firstAnalog)]
+	}
+
+	network, lastKnot := c.fit.model.Value, c.knotAfter(c.moment(horizonMs).end())
+	var q gate.Question
+	for k := range lastKnot + 1 {
+		c.ask(&q, k)
+		var blend gate.Blend
+		blend.Decode(network.Layout, c.pass.Forward(network, []*gate.Question{&q}), &q, new(gate.Recipe))
+		steps := c.knots[k].position - c.first + 1
+		if k > 0 {
+			steps = c.knots[k].position - c.knots[k-1].position
+		}
+		// An added slope takes over the weight as far as it outgrows the forecast's error.
+		var climb float32
+		for i, w := range blend.Trends {
+			climb += w * q.Trends[i].Slope * float32(float64(c.knots[k].position)-c.start)
+		}
+		share, sloped := float64(steps)/float64(c.knots[lastKnot].position-c.first+1), float64(abs(climb)/(abs(climb)+3*q.Unit))
+		weights[trending].Share += share * sloped
+		for i, w := range blend.Primitives {
+			weights[owner[i]].Share += share * (1 - sloped) * float64(w)
+		}
+	}
+	slices.SortStableFunc(weights, func(a, b Weight) int { return cmp.Compare(b.Share, a.Share) })
+	return weights
+}
