@@ -34,7 +34,8 @@ type storedShape struct {
 }
 
 type storedSeries struct {
-	Labels            map[string]string
+	// Labels alternates names and values. For a map, gob would allocate whatever size the input claims.
+	Labels            []string
 	StartMs, SealedMs int64
 	// Columns are the series' own five, and then the times and values of its head.
 	Columns [7][]byte
@@ -66,7 +67,8 @@ func (s *Set) Parts() iter.Seq2[[]byte, error] {
 }
 
 func (s *Series) stored() storedSeries {
-	stored := storedSeries{Labels: s.Labels.Map(), StartMs: s.startMs, SealedMs: s.sealedMs}
+	stored := storedSeries{StartMs: s.startMs, SealedMs: s.sealedMs}
+	s.Labels.Range(func(l labels.Label) { stored.Labels = append(stored.Labels, l.Name, l.Value) })
 	for i, column := range s.columns() {
 		stored.Columns[i] = *column
 	}
@@ -147,10 +149,8 @@ func (s storedSeries) series(shape storedShape) (*Series, bool) {
 			return nil, false
 		}
 	}
-	for name, value := range s.Labels {
-		if max(len(name), len(value)) > MaxLabelBytes {
-			return nil, false
-		}
+	if len(s.Labels)%2 != 0 || slices.ContainsFunc(s.Labels, func(text string) bool { return len(text) > MaxLabelBytes }) {
+		return nil, false
 	}
 	var blocks int64
 	if shape.Selector {
@@ -165,7 +165,7 @@ func (s storedSeries) series(shape storedShape) (*Series, bool) {
 		return nil, false
 	}
 
-	series := &Series{Labels: labels.FromMap(s.Labels), startMs: s.StartMs, sealedMs: s.SealedMs}
+	series := &Series{Labels: labels.FromStrings(s.Labels...), startMs: s.StartMs, sealedMs: s.SealedMs}
 	for i, column := range series.columns() {
 		*column = slices.Clip(s.Columns[i])
 	}

@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -278,6 +279,9 @@ func FuzzDecodeParts(f *testing.F) {
 		require.NoError(f, err)
 		f.Add(slices.Clone(part))
 		f.Add(slices.Clone(part[:len(part)/2]))
+		hugeLabelCount := slices.Clone(part)
+		hugeLabelCount[bytes.Index(part, []byte("\x04name"))-1] = 0xfb
+		f.Add(hugeLabelCount)
 	}
 	f.Fuzz(func(t *testing.T, part []byte) {
 		base, err := history.DecodeParts(func(yield func([]byte, error) bool) { yield(part, nil) })
