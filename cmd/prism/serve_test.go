@@ -42,7 +42,11 @@ type servingPrism struct {
 
 func startServe(t *testing.T, flags ...string) servingPrism {
 	t.Helper()
-	address := promtest.FreeAddress(t)
+	return startServeAt(t, promtest.FreeAddress(t), flags...)
+}
+
+func startServeAt(t *testing.T, address string, flags ...string) servingPrism {
+	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
