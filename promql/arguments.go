@@ -33,7 +33,7 @@ func (a *arguments) missingAt(i int) bool {
 
 func (e *evaluation) evaluateArguments(ctx context.Context) error {
 	e.arguments = arguments{seconds: perStep{0}, threshold: perStep{0}}
-	for i, arg := range e.call.args {
+	for i, arg := range e.args {
 		param := e.function.param(i)
 		values, err := e.evaluateScalar(ctx, arg)
 		if err != nil {

@@ -40,7 +40,7 @@ func (s *server) federate(w http.ResponseWriter, r *http.Request) {
 		}
 		families[name].Metric = append(families[name].Metric, exposed(sample))
 	}
-	format := expfmt.Negotiate(r.Header)
+	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
 	w.Header().Set("Content-Type", string(format))
 	encoder := expfmt.NewEncoder(w, format)
 	for _, name := range slices.Sorted(maps.Keys(families)) {
