@@ -38,6 +38,48 @@ func TestEndedSeriesKeepTheirPastAndGetNoForecast(t *testing.T) {
 	})
 }
 
+func TestRawCountersEarnAWarningAndTheirRatesIgnoreResets(t *testing.T) {
+	forSeeds(t, 4, func(t *testing.T, rng *rand.Rand, nowMs int64) {
+		f := newFixture(t, nowMs)
+		perSecond, lifeMs := math.Pow(10, 4*rng.Float64()-1), 10*hour+rng.Int64N(day)
+		total, startMs := 0.0, nowMs-5*day
+		f.add("energy_total", startMs, nowMs, minute, func(timeMs int64) float64 {
+			if (timeMs-startMs)%lifeMs < minute {
+				total = 0
+			}
+			total += 60 * perSecond * (0.98 + 0.04*rng.Float64())
+			return total
+		})
+		require.Contains(t, f.now(`prism_forecast(energy_total, 1h)`).notes, "rate()")
+		require.Empty(t, f.now(`prism_forecast(rate(energy_total[5m]), 1h)`).notes)
+		require.InEpsilon(t, perSecond, f.value(`prism_forecast(rate(energy_total[5m]), 6h)`), 0.03)
+		require.InEpsilon(t, perSecond, f.value(`prism_peak(rate(energy_total[5m]), 6h)`), 0.1)
+	})
+}
+
+func TestAnySamplingIntervalWorksWithoutAStep(t *testing.T) {
+	forSeeds(t, 3, func(t *testing.T, rng *rand.Rand, nowMs int64) {
+		f := newFixture(t, nowMs)
+		for everyMs, lengthMs := range map[int64]int64{15 * second: 5 * day, hour: 14 * day} {
+			name, truth := fmt.Sprintf("every_%d", everyMs), wave(rng, 0)
+			lastMs := nowMs - rng.Int64N(everyMs)
+			f.add(name, lastMs-lengthMs, lastMs, everyMs, func(timeMs int64) float64 { return truth(timeMs) + 0.3*rng.NormFloat64() })
+			for _, subject := range []string{name, "sum(" + name + ")"} {
+				g := span(nowMs-3*hour, nowMs+day, 17*minute)
+				line := f.ask("prism_forecast("+subject+")", g).points["{}"]
+				require.Len(t, line, g.count, "%s is not one unbroken line", subject)
+				for timeMs, v := range line {
+					require.InDelta(t, truth(timeMs), v, 7, subject)
+				}
+			}
+		}
+
+		lastMs, perDay := nowMs-rng.Int64N(day), 1+rng.Float64()
+		f.add("daily", lastMs-27*day, lastMs, day, func(timeMs int64) float64 { return 100 + perDay*float64(timeMs-lastMs)/float64(day) })
+		require.InDelta(t, 100+5*perDay, f.value(`prism_forecast(daily, 5d)`), 2*perDay)
+	})
+}
+
 func TestNativeHistogramsEarnAWarningAndTheirQuantilesWork(t *testing.T) {
 	forSeeds(t, 2, func(t *testing.T, rng *rand.Rand, nowMs int64) {
 		f := newFixture(t, nowMs)

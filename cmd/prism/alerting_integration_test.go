@@ -85,7 +85,7 @@ func TestBurstAlertsArriveEarlyByEachWay(t *testing.T) {
 				require.Subset(t, append(ways, "Ready"), activeAlerts(t, alertmanager))
 				require.True(t, time.Now().Before(nextWarning), "still firing: %v", activeAlerts(t, alertmanager))
 			}
-			t.Logf("all resolved %s after its end", time.Since(burst.Add(burstLength)).Round(100*time.Millisecond))
+			t.Logf("all resolved %s after its start", time.Since(burst).Round(100*time.Millisecond))
 		})
 	}
 }
