@@ -135,7 +135,7 @@ func (e *evaluation) noteSeries(set *history.Set, outcomes []outcome) {
 		e.warn("series with no finite value get no forecast (%s)", &unreadable)
 	}
 	if short.count > 0 {
-		e.warn("%s of history is too short for a confident forecast (%s)", formatMs(short.outcome.diagnosis.HistoryMs), &short)
+		e.warn("%s of history is too short for a confident forecast (%s); wait, or look closer with a short range, as in v[1h]", formatMs(short.outcome.diagnosis.HistoryMs), &short)
 	}
 	if o := outreached.outcome; outreached.count > 0 {
 		e.warn("the horizon of %s is longer than the %s of history found (%s); if the upstream keeps more, ask for it, as in v[1y]",

@@ -56,7 +56,10 @@ func proxyTo(t testing.TB, upstream http.Handler, tweaks ...func(*Options)) site
 	histories, err := cache.New(client, cache.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { histories.Close() })
-	opts.Engine, opts.Live = promql.NewEngine(promql.Options{Source: histories}), client
+	opts.Engine = promql.NewEngine(promql.Options{Source: histories})
+	if opts.Live == nil {
+		opts.Live = client
+	}
 	return site{t, promtest.Serve(t, New(opts)).String()}
 }
 

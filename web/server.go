@@ -56,8 +56,6 @@ type Options struct {
 	// Adviser and IOShare answer their endpoints, which are absent if they are nil.
 	Adviser *gpurank.Adviser
 	IOShare *ioshare.Model
-	// API holds further handlers, by their path under /prism/api/v1/.
-	API map[string]http.Handler
 
 	// RoutePrefix is the path that prism serves under, and ExternalPath the one that clients see.
 	RoutePrefix, ExternalPath string
@@ -141,9 +139,6 @@ func (s *server) routes() http.Handler {
 	if s.IOShare != nil {
 		getOrPost("/prism/api/v1/ioshare", s.tabular("ioshare", s.ioShare))
 		getOrPost("/prism/api/v1/ioshare/options", s.api("ioshare_options", s.ioShareOptions))
-	}
-	for path, handler := range s.API {
-		r.Handle("/prism/api/v1/"+path, s.withForm(s.own(path, handler)))
 	}
 	r.Handle("/prism/*", http.NotFoundHandler())
 	return r

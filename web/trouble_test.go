@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/prometheus/storage"
 	"github.com/stretchr/testify/require"
 )
 
@@ -199,10 +200,16 @@ func TestOversizedRequestsAreRefusedByName(t *testing.T) {
 }
 
 func TestAPanicFailsOneRequest(t *testing.T) {
+	var panicked atomic.Bool
 	proxy := proxyTo(t, loaded(t, 7).Handler, func(o *Options) {
-		o.API = map[string]http.Handler{"buggy": http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { panic(r.Form.Get("why")) })}
+		o.Live = storage.QueryableFunc(func(int64, int64) (storage.Querier, error) {
+			if !panicked.Swap(true) {
+				panic("oops")
+			}
+			return storage.NoopQuerier(), nil
+		})
 	})
-	proxy.send("POST", "/prism/api/v1/buggy", "why=oops").requireError(t, 500, "internal", "oops")
+	proxy.query(forecastX).requireError(t, 500, "internal", "oops")
 	proxy.awaitMetric("prism_panics_total 1")
 	require.Equal(t, poolA(7), proxy.query(forecastX).values(t))
 }

@@ -39,25 +39,24 @@ func Expand(patterns []string) ([]string, error) {
 type loader struct {
 	parser parser.Parser
 	logger *slog.Logger
-	files  map[string]*rulefmt.RuleGroups
+	files  ruleFiles
 }
 
-// read replaces the files held, unless any is bad. Its errors give the file, the line and the cause.
-func (l *loader) read(patterns []string) error {
+type ruleFiles map[string]*rulefmt.RuleGroups
+
+// read parses the files that the patterns name. Its errors give the file, the line and the cause.
+func (l *loader) read(patterns []string) (ruleFiles, error) {
 	names, err := Expand(patterns)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files := map[string]*rulefmt.RuleGroups{}
+	files := ruleFiles{}
 	var problems []error
 	for _, name := range names {
 		groups, errs := rulefmt.ParseFile(name, false, model.UTF8Validation, l.parser, l.logger)
 		files[name], problems = groups, append(problems, errs...)
 	}
-	if len(problems) == 0 {
-		l.files = files
-	}
-	return errors.Join(problems...)
+	return files, errors.Join(problems...)
 }
 
 func (l *loader) names() []string { return slices.Sorted(maps.Keys(l.files)) }

@@ -4,11 +4,8 @@ package rules
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"maps"
 	"net/url"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,6 +57,10 @@ type Ruler struct {
 	stopWork  context.CancelFunc
 	reloadsOK prometheus.Gauge
 
+	// reloads holds the latest good files until they are loaded. Only the holder of reading sends.
+	reloads chan reload
+	reading sync.Mutex
+
 	// mu serialises loading with the replay that comes before scheduled evaluation.
 	mu        sync.Mutex
 	loader    *loader
@@ -81,7 +82,7 @@ func New(opts Options) (*Ruler, error) {
 	}
 	ctx, stopWork := context.WithCancel(context.Background())
 	r := &Ruler{
-		Recorded: opts.Recorded, opts: opts, sender: sender, stopWork: stopWork,
+		Recorded: opts.Recorded, opts: opts, sender: sender, stopWork: stopWork, reloads: make(chan reload, 1),
 		loader: &loader{parser: opts.Engine.Parser(), logger: opts.Logger},
 		reloadsOK: promauto.With(opts.Registerer).NewGauge(prometheus.GaugeOpts{
 			Name: "prism_rules_last_reload_successful", Help: "Whether the rule files were good when last read.",
@@ -93,60 +94,21 @@ func New(opts Options) (*Ruler, error) {
 		ResendDelay: sender.resendDelay, Logger: opts.Logger, Registerer: opts.Registerer,
 	})
 	// The manager restores state from storage for its first rules only. Ours comes from a replay.
-	return r, errors.Join(r.manager.Update(opts.Interval, nil, opts.ExternalLabels, "", nil), r.Reload())
+	if err := r.manager.Update(opts.Interval, nil, opts.ExternalLabels, "", nil); err != nil {
+		return nil, err
+	}
+	files, err := r.loader.read(opts.Files)
+	if err != nil {
+		return nil, err
+	}
+	r.reloadsOK.Set(1)
+	return r, r.load(files)
 }
 
 func (r *Ruler) query(ctx context.Context, text string, at time.Time) (stockql.Vector, error) {
 	vector, err := rules.EngineQueryFunc(r.opts.Engine, r.upstream)(context.WithValue(ctx, rulerKey{}, true), text, at)
 	r.noteOutcome(ctx, err)
 	return vector, err
-}
-
-// Reload reads the rule files again. If any is bad, the old rules stay.
-func (r *Ruler) Reload() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.reloadsOK.Set(0)
-	if err := r.loader.read(r.opts.Files); err != nil {
-		return err
-	}
-	if err := r.load(); err != nil {
-		return err
-	}
-	r.reloadsOK.Set(1)
-	r.opts.Logger.Info("Loaded rules", "files", len(r.loader.files), "groups", len(r.RuleGroups()))
-	return nil
-}
-
-// load makes groups of the files as last read. Until they are scheduled the manager has none of
-// them, because it cannot replace a group that has not started.
-func (r *Ruler) load() error {
-	var groups []*rules.Group
-	externalURL := r.opts.ExternalURL.String()
-	if r.scheduled {
-		if err := r.manager.Update(r.opts.Interval, r.loader.names(), r.opts.ExternalLabels, externalURL, nil); err != nil {
-			return err
-		}
-		groups = r.manager.RuleGroups()
-	} else {
-		loaded, errs := r.manager.LoadGroups(r.opts.Interval, r.opts.ExternalLabels, externalURL, nil, false, r.loader.names()...)
-		if errs != nil {
-			return errors.Join(errs...)
-		}
-		groups = inFileOrder(r.loader, loaded)
-	}
-	r.groups.Store(&groups)
-	return r.follow(groups, r.opts.Engine)
-}
-
-func inFileOrder(l *loader, loaded map[string]*rules.Group) []*rules.Group {
-	var groups []*rules.Group
-	for _, file := range slices.Sorted(maps.Keys(l.files)) {
-		for _, group := range l.files[file].Groups {
-			groups = append(groups, loaded[rules.GroupKey(file, group.Name)])
-		}
-	}
-	return groups
 }
 
 // RuleGroups lists the groups that are loaded.
@@ -168,6 +130,7 @@ func (r *Ruler) Run(ctx context.Context) error {
 	defer r.stopWork()
 	defer r.sender.start(&work)()
 	work.Go(func() { r.watch(ctx) })
+	work.Go(func() { r.applyReloads(ctx) })
 
 	if !r.restore(ctx) {
 		return nil

@@ -45,6 +45,8 @@ type world struct {
 	file string
 	// failing is a path at which the upstream answers 503, or "/" for all.
 	failing atomic.Value
+	// hanging keeps the upstream from answering while it is locked.
+	hanging sync.RWMutex
 
 	mu   sync.Mutex
 	sent []notifier.Alert
@@ -74,6 +76,8 @@ func (w *world) addHigh(pool string, fromAgo, toAgo int64) {
 
 func (w *world) start() (_ *Ruler, stop func()) {
 	upstream := promtest.Serve(w.t, http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		w.hanging.RLock()
+		defer w.hanging.RUnlock()
 		if strings.HasPrefix(r.URL.Path, w.failing.Load().(string)) {
 			http.Error(rw, "out of order", http.StatusServiceUnavailable)
 			return
@@ -224,6 +228,24 @@ func TestStartingDuringAnOutage(t *testing.T) {
 	w.awaitNotice("Direct", firing)
 }
 
+func TestAHangingUpstreamHoldsUpNeitherAlertsNorReloads(t *testing.T) {
+	w := newWorld(t, lastingRules)
+	w.addHigh("long", 60, 0)
+	ruler, _ := w.start()
+	w.awaitNotice("Direct", firing)
+
+	w.hanging.Lock()
+	answerAgain := sync.OnceFunc(w.hanging.Unlock)
+	defer answerAgain()
+	hungAt := time.Now()
+	w.awaitNotice("Direct", func(a notifier.Alert) bool { return a.EndsAt.After(hungAt.Add(2 * validity)) })
+	w.write(strings.ReplaceAll(lastingRules, "x:until", "x:renamed"))
+	require.NoError(t, ruler.Reload())
+
+	answerAgain()
+	require.Eventually(t, func() bool { return ruler.Serves("x:renamed") }, 10*time.Second, 5*time.Millisecond)
+}
+
 func TestReloadKeepsStateAndSurvivesABadFile(t *testing.T) {
 	w := newWorld(t, lastingRules)
 	w.addHigh("long", 60, 0)
@@ -236,7 +258,7 @@ func TestReloadKeepsStateAndSurvivesABadFile(t *testing.T) {
 
 	w.write(strings.ReplaceAll(lastingRules, "x:until", "x:renamed"))
 	require.NoError(t, ruler.Reload())
-	require.Equal(t, []bool{false, true}, []bool{ruler.Serves("x:until"), ruler.Serves("x:renamed")})
+	require.Eventually(t, func() bool { return ruler.Serves("x:renamed") && !ruler.Serves("x:until") }, 10*time.Second, 5*time.Millisecond)
 	reloadedAt := time.Now()
 	w.awaitNotice("Direct", func(a notifier.Alert) bool { return a.EndsAt.After(reloadedAt.Add(validity + 5*interval)) })
 	w.requireNeverResolved("Direct")

@@ -124,7 +124,8 @@ func (r *testRun) loadSeries() error {
 
 func (r *testRun) loadRules(queries *prefetcher) error {
 	files := &loader{parser: r.engine.Parser(), logger: promslog.NewNopLogger()}
-	if err := files.read(r.file.RuleFiles); err != nil {
+	var err error
+	if files.files, err = files.read(r.file.RuleFiles); err != nil {
 		return err
 	}
 	externalURL, err := url.Parse(r.ExternalURL)
