@@ -22,8 +22,9 @@ import (
 // Limits bounds the work of one query. A zero field takes its value from DefaultLimits.
 type Limits struct {
 	Timeout time.Duration
-	// MaxDepth bounds the nesting of the query's text.
-	MaxDepth int
+	// MaxLength bounds the bytes of the query's text, and MaxDepth its nesting.
+	MaxLength int64
+	MaxDepth  int
 	// MaxCalls bounds the uses of prism's functions, together with the plain selectors beside them.
 	MaxCalls int
 	// MaxForecasts bounds series times origins, summed over the calls.
@@ -37,6 +38,7 @@ type Limits struct {
 // DefaultLimits lie above what dashboards and rules need.
 var DefaultLimits = Limits{
 	Timeout:      2 * time.Minute,
+	MaxLength:    1 << 20,
 	MaxDepth:     500,
 	MaxCalls:     100,
 	MaxForecasts: 2_000_000,
@@ -47,6 +49,7 @@ var DefaultLimits = Limits{
 func (l Limits) withDefaults() Limits {
 	return Limits{
 		Timeout:      cmp.Or(l.Timeout, DefaultLimits.Timeout),
+		MaxLength:    cmp.Or(l.MaxLength, DefaultLimits.MaxLength),
 		MaxDepth:     cmp.Or(l.MaxDepth, DefaultLimits.MaxDepth),
 		MaxCalls:     cmp.Or(l.MaxCalls, DefaultLimits.MaxCalls),
 		MaxForecasts: cmp.Or(l.MaxForecasts, DefaultLimits.MaxForecasts),
@@ -96,7 +99,7 @@ func NewEngine(opts Options) *Engine {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	s := newSyntax(opts.Limits.MaxDepth)
+	s := newSyntax(opts.Limits)
 	stock := opts.Stock
 	stock.Logger, stock.Parser = opts.Logger, s
 	stock.Timeout, stock.MaxSamples = opts.Limits.Timeout, opts.Limits.MaxSamples

@@ -20,20 +20,23 @@ type syntax struct {
 	// unquoted also accepts names such as http.requests. It prints them so too, which older
 	// upstreams refuse, so it is only for queries that are written that way.
 	unquoted parser.Parser
-	maxDepth int
+	limits   Limits
 }
 
-func newSyntax(maxDepth int) syntax {
+func newSyntax(limits Limits) syntax {
 	// What an upstream allows inside a call is for it to say, so nothing is switched off here.
 	opts := parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true, Functions: signatures()}
 	unquoted := opts
 	unquoted.EnableUnquotedUTF8Names = true
-	return syntax{Parser: parser.NewParser(opts), unquoted: parser.NewParser(unquoted), maxDepth: maxDepth}
+	return syntax{Parser: parser.NewParser(opts), unquoted: parser.NewParser(unquoted), limits: limits}
 }
 
 func (s syntax) ParseExpr(query string) (parser.Expr, error) {
-	if nestsBeyond(query, s.maxDepth) {
-		return nil, &history.LimitError{What: "levels of nesting", Limit: int64(s.maxDepth), Flag: "--query.max-depth"}
+	if int64(len(query)) > s.limits.MaxLength {
+		return nil, &history.LimitError{What: "bytes of text", Limit: s.limits.MaxLength, Flag: "--query.max-length"}
+	}
+	if nestsBeyond(query, s.limits.MaxDepth) {
+		return nil, &history.LimitError{What: "levels of nesting", Limit: int64(s.limits.MaxDepth), Flag: "--query.max-depth"}
 	}
 	plain, err := withoutCallBraces(query)
 	if err != nil {

@@ -107,7 +107,8 @@ func TestLimitsNameTheirFlags(t *testing.T) {
 		flag, within, beyond string
 	}{
 		{"max-depth", strings.Repeat("(", 15) + call + strings.Repeat(")", 15), strings.Repeat("(", 1e6) + call},
-		{"max-depth", call + strings.Repeat("+1", 15), call + strings.Repeat("+1", 1e6)},
+		{"max-depth", call + strings.Repeat("+1", 15), call + strings.Repeat("+1", 1e5)},
+		{"max-length", call + strings.Repeat(" ", 1e6), call + strings.Repeat(" ", 2e6)},
 		{"max-calls", call + strings.Repeat("+"+call, 2), call + strings.Repeat("+"+call, 2) + `+ prism_peak(x, scalar(sum(` + call + `)))`},
 		{"max-forecasts", `max_over_time(` + call + `[25m:1m])`, `max_over_time(` + call + `[26m:1m])`},
 		{"max-samples", `max_over_time(prism_forecast(x)[1h:1m])`, `max_over_time(prism_forecast(x)[5h:1m])`},

@@ -171,7 +171,7 @@ func resolvedText(expr parser.Expr) string {
 
 // HistoryOf is the history that a function evaluated at nowMs reads, given the text of its first argument.
 func HistoryOf(text string, nowMs int64) (history.Request, error) {
-	expr, err := newSyntax(DefaultLimits.MaxDepth).resolve(text, instant(nowMs))
+	expr, err := newSyntax(DefaultLimits).resolve(text, instant(nowMs))
 	if err != nil {
 		return history.Request{}, err
 	}

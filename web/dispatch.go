@@ -11,6 +11,9 @@ import (
 	"prism/internal/history"
 )
 
+// drainedBodies is how many times over the limit a body may be and still be read to its end, unkept.
+const drainedBodies = 10
+
 // ifTaken gives a request to own if its query is prism's to answer, and passes it through if not.
 func (s *server) ifTaken(own http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -59,6 +62,10 @@ func (s *server) parseForm(w http.ResponseWriter, r *http.Request) (*http.Reques
 func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	tooLarge := &history.LimitError{What: "bytes of request body", Limit: s.MaxBodyBytes, Flag: "--web.max-body-size"}
 	if r.ContentLength > s.MaxBodyBytes {
+		// A client that is still sending would see a reset connection instead of the reason.
+		if r.Header.Get("Expect") == "" && r.ContentLength < drainedBodies*s.MaxBodyBytes {
+			_, _ = io.Copy(io.Discard, r.Body)
+		}
 		return nil, tooLarge
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.MaxBodyBytes))

@@ -12,6 +12,7 @@ func addQueryFlags(command *kingpin.CmdClause) *promql.Limits {
 	durationLimit(command.Flag("query.timeout", "Longest time that a query may run."), &limits.Timeout, defaults.Timeout)
 	durationLimit(command.Flag("query.max-horizon", "Furthest that a forecast may look past its origin; 366d at most."),
 		&limits.MaxHorizon, defaults.MaxHorizon)
+	sizeLimit(command.Flag("query.max-length", "Longest text of a query that prism evaluates."), &limits.MaxLength, defaults.MaxLength)
 	countLimit(command.Flag("query.max-depth", "Deepest nesting of parentheses, operators and subqueries."), &limits.MaxDepth, defaults.MaxDepth)
 	countLimit(command.Flag("query.max-calls", "Most prism calls, with the selectors beside them, in one query."), &limits.MaxCalls, defaults.MaxCalls)
 	countLimit(command.Flag("query.max-forecasts", "Most forecasts in one query: series times origins, over all its calls."),
