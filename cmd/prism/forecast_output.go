@@ -12,6 +12,7 @@ import (
 
 	"prism/internal/chart"
 	"prism/internal/output"
+	"prism/internal/seriesfile"
 )
 
 const (
@@ -139,7 +140,7 @@ func (c *forecastCommand) appendStep(row []any, f seriesForecast, step int) []an
 }
 
 func (c *forecastCommand) timeOf(f seriesForecast, stepsAhead int) time.Time {
-	return time.UnixMilli(f.tail.OriginMs + f.shiftMs + int64(stepsAhead)*f.history.StepMs).In(c.zone)
+	return seriesfile.AddSteps(time.UnixMilli(f.tail.OriginMs+f.shiftMs).In(c.zone), stepsAhead, f.history.StepMs)
 }
 
 func levelName(level float64) string { return "p" + strconv.FormatFloat(100*level, 'g', 12, 64) }

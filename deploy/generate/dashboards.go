@@ -2,15 +2,13 @@ package main
 
 import (
 	"fmt"
-
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
 // Calls are spelled with braces throughout, which survives Grafana's ad hoc filters.
 
 const daySeconds = 86400
 
-func gpuOutlook() *dashboard.DashboardBuilder {
+func gpuOutlook() *classicDashboard {
 	const (
 		wanted    = `{__name__=~"gpus_allocated|gpus_pending", pool=~"$pool"}`
 		installed = `gpus_total{pool=~"$pool"}`
@@ -44,7 +42,7 @@ func gpuOutlook() *dashboard.DashboardBuilder {
 			query{"{{component}}", "prism_components{}(" + demand + ")"}))
 }
 
-func capacity() *dashboard.DashboardBuilder {
+func capacity() *classicDashboard {
 	const (
 		mount  = "{{instance}} {{mountpoint}}"
 		demand = `sum({__name__=~"gpus_allocated|gpus_pending"})`
@@ -73,7 +71,7 @@ func capacity() *dashboard.DashboardBuilder {
 			Description("As a share of each pool. Above 100%, jobs queue."))
 }
 
-func health() *dashboard.DashboardBuilder {
+func health() *classicDashboard {
 	const job = `{job="$job"}`
 	rate := func(metric, by string) string {
 		return fmt.Sprintf("sum by (%s) (rate(%s%s[$__rate_interval]))", by, metric, job)

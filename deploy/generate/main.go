@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
 func main() {
@@ -37,7 +35,7 @@ func generate(deployDir string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, builder := range []*dashboard.DashboardBuilder{gpuOutlook(), capacity(), health()} {
+	for _, builder := range []*classicDashboard{gpuOutlook(), capacity(), health()} {
 		built, err := builder.Build()
 		if err != nil {
 			return nil, err

@@ -20,8 +20,12 @@ const (
 
 var datasource = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 
-func newDashboard(uid, title, from, to string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder(title).Uid(uid).Tags([]string{"prism"}).
+// classicDashboard is the format that every Grafana loads; its successor needs a recent one.
+type classicDashboard = dashboard.DashboardBuilder //nolint:staticcheck
+
+func newDashboard(uid, title, from, to string) *classicDashboard {
+	builder := dashboard.NewDashboardBuilder(title) //nolint:staticcheck
+	return builder.Uid(uid).Tags([]string{"prism"}).
 		Time(from, to).Refresh("1m").Timezone("browser").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("prism").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"prism"})).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus").

@@ -14,7 +14,7 @@ var Queries = []Query{
 	{"Chance that 90% of the GPUs are taken within a day", `prism_burst_probability(sum(gpus_allocated) / sum(gpus_total), 1d, 0.9)`},
 	{"Hours until each pool is full", `prism_time_until_above(gpus_allocated / gpus_total, 1d, 1) / 3600`},
 	{"Highest power draw to plan for today, in kW", `prism_peak(sum(DCGM_FI_DEV_POWER_USAGE) / 1000, 1d, 0.9)`},
-	{"Days until each disk is full", `prism_time_until_below(node_filesystem_avail_bytes, 14d, 0) / 86400`},
+	{"Days until each disk is full", `prism_time_until_below(max by (instance, mountpoint) (node_filesystem_avail_bytes), 14d, 0) / 86400`},
 	{"Replicas needed in the next 20 minutes", `ceil(prism_peak(sum(rate(requests_total[5m])), 20m, 0.9) / 50)`},
 	{"What the forecast for six hours from now is made of", `prism_components(sum(gpus_allocated), 6h)`},
 }

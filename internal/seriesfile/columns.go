@@ -14,7 +14,7 @@ var (
 	timeNames = []string{"timestamp", "datetime", "date", "time", "ts", "ds", "epoch", "unixtime", "timeutc", "timestampms", "timems", "seconds", "t"}
 	// nameColumns hold a series' whole name, and labelNames a part of it, even where that is a number.
 	nameColumns = []string{"series", "metric", "name", "metricname", "seriesname", "uniqueid", "itemid", "seriesid"}
-	labelNames  = []string{"id", "instance", "job", "host", "hostname", "node", "pod", "device", "uuid", "gpuid", "nodeid", "hostid", "pool", "service", "le", "quantile"}
+	labelNames  = []string{"id", "index", "gpuindex", "instance", "job", "host", "hostname", "node", "pod", "device", "uuid", "gpuid", "nodeid", "hostid", "pool", "service", "le", "quantile"}
 	noteNames   = []string{"note", "notes", "remark", "remarks", "comment", "comments", "description"}
 	totalNames  = []string{"total", "totals", "grandtotal", "sum", "average", "mean"}
 )
@@ -113,8 +113,7 @@ func namedColumns(r *table.Reader, flag string, names []string) (found []int, er
 	return found, nil
 }
 
-// chooseLabels keeps the text columns that may name series, and adds the columns of whole numbers,
-// such as a GPU's index, without which rows of the same time could not be told apart.
+// chooseLabels keeps those of the text columns that may name series.
 func (c *columns) chooseLabels(r *table.Reader, texts []int, mayTakeValues bool) {
 	when := []int{c.time}
 	if c.timeOfDay >= 0 {
@@ -123,17 +122,34 @@ func (c *columns) chooseLabels(r *table.Reader, texts []int, mayTakeValues bool)
 	rows := len(r.Sample)
 	timesRepeat := distinct(r, when...) < rows*9/10
 	for _, i := range texts {
-		key := table.Key(r.Header[i])
-		known := slices.Contains(nameColumns, key) || slices.Contains(labelNames, key)
-		kinds := distinct(r, i)
-		isRowID := kinds > 1 && kinds > rows*9/10 && distinct(r, when...) > 1 && (!timesRepeat || key == "id")
-		if isRowID || !known && !timesRepeat && kinds > 1 && !takesTurns(r, i, kinds) {
+		key, kinds := table.Key(r.Header[i]), distinct(r, i)
+		isCounter := key == "id" || key == "index"
+		varies := kinds > 1 && !timesRepeat
+		switch {
+		case kinds > 1 && kinds > rows*9/10 && isCounter && distinct(r, when...) > 1:
 			c.ignored = append(c.ignored, i)
-		} else {
+		case !varies || takesTurns(r, i, kinds):
 			c.labels = append(c.labels, i)
+		case mostly(r, i, table.IsNumber) && !strings.HasSuffix(key, "id"):
+			if mayTakeValues { // A column named "node" or "pod" that counts them.
+				c.values = append(c.values, i)
+			}
+		case kinds <= rows*9/10 && (slices.Contains(nameColumns, key) || slices.Contains(labelNames, key)):
+			c.labels = append(c.labels, i)
+		default:
+			c.ignored = append(c.ignored, i)
 		}
 	}
-	for mayTakeValues && len(c.values) > 1 {
+	if mayTakeValues {
+		c.addNumberedLabels(r, when)
+	}
+}
+
+// addNumberedLabels moves columns of whole numbers, such as a GPU's index, to the labels while
+// rows of the same time cannot be told apart without them.
+func (c *columns) addNumberedLabels(r *table.Reader, when []int) {
+	rows := len(r.Sample)
+	for len(c.values) > 1 {
 		best, bestKinds := -1, rows/2+1
 		identity := slices.Concat(when, c.labels)
 		before := distinct(r, identity...)
@@ -153,17 +169,17 @@ func (c *columns) chooseLabels(r *table.Reader, texts []int, mayTakeValues bool)
 	}
 }
 
-// takesTurns reports whether a column changes on most rows, as that of series which are sampled
-// at different moments does. A status or a weekday stays for many rows.
+// takesTurns reports whether a column keeps cycling through its values, as that of series which
+// are sampled at different moments does.
 func takesTurns(r *table.Reader, column, kinds int) bool {
-	changes := 0
-	for i := 1; i < len(r.Sample); i++ {
-		if r.Sample[i][column] != r.Sample[i-1][column] {
-			changes++
+	repeats := 0
+	for i := kinds; i < len(r.Sample); i++ {
+		if cell := r.Sample[i][column]; cell == r.Sample[i-kinds][column] && cell != r.Sample[i-1][column] {
+			repeats++
 		}
 	}
 	isWeekday := slices.Contains([]string{"day", "dayofweek", "dow", "weekday"}, table.Key(r.Header[column]))
-	return !isWeekday && changes > len(r.Sample)*9/10 && kinds < len(r.Sample)/2
+	return !isWeekday && repeats >= 2*kinds && repeats > (len(r.Sample)-kinds)*3/4
 }
 
 func distinct(r *table.Reader, of ...int) int {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"prism/forecaster"
 	"prism/forecaster/backtest"
@@ -14,6 +15,8 @@ const (
 	minuteMs = 60 * secondMs
 	hourMs   = 60 * minuteMs
 	dayMs    = 24 * hourMs
+	// monthMs is the mean month, in whole hours.
+	monthMs = 731 * hourMs
 
 	usualStepMs = 5 * minuteMs
 )
@@ -21,7 +24,7 @@ const (
 var roundStepsMs = []int64{
 	secondMs, 2 * secondMs, 5 * secondMs, 10 * secondMs, 15 * secondMs, 30 * secondMs,
 	minuteMs, 2 * minuteMs, usualStepMs, 10 * minuteMs, 15 * minuteMs, 20 * minuteMs, 30 * minuteMs,
-	hourMs, 2 * hourMs, 3 * hourMs, 4 * hourMs, 6 * hourMs, 8 * hourMs, 12 * hourMs, dayMs, 7 * dayMs, 731 * hourMs,
+	hourMs, 2 * hourMs, 3 * hourMs, 4 * hourMs, 6 * hourMs, 8 * hourMs, 12 * hourMs, dayMs, 7 * dayMs, monthMs,
 }
 
 // Until is the series from its first finite reading to its last one at or before a time.
@@ -107,6 +110,19 @@ func (s Series) Grid(stepMs, lengthMs int64) (history forecaster.History, tail f
 	history.Highs, history.Lows = highs, lows
 	tail.Recent = s.recent(shiftMs)
 	return history, tail, shiftMs
+}
+
+// AddSteps moves a time on. Steps of days and months follow the calendar, and keep the time of day.
+func AddSteps(t time.Time, steps int, stepMs int64) time.Time {
+	switch {
+	case stepMs == monthMs && t.AddDate(0, 0, 1).Day() == 1:
+		return t.AddDate(0, 0, 1).AddDate(0, steps, -1)
+	case stepMs == monthMs:
+		return t.AddDate(0, steps, 0)
+	case stepMs%dayMs == 0:
+		return t.AddDate(0, 0, steps*int(stepMs/dayMs))
+	}
+	return t.Add(time.Duration(int64(steps)*stepMs) * time.Millisecond)
 }
 
 // recent returns the readings that tell a jump at the end from a glitch.

@@ -154,7 +154,7 @@ func (r *reader) namer() func(g *group, value int) string {
 	return func(g *group, value int) string {
 		name := title(r.columns.values[value])
 		if nameAt >= 0 && g.labels[nameAt] != "" {
-			if len(r.columns.values) == 1 {
+			if len(r.columns.values) == 1 && slices.Contains([]string{"", "value", "y", "target"}, table.Key(r.Header[r.columns.values[0]])) {
 				name = g.labels[nameAt]
 			} else {
 				name = g.labels[nameAt] + " " + name

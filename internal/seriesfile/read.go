@@ -125,7 +125,7 @@ func Read(src io.Reader, opts Options) (*File, error) {
 // countsFromZero recognises a recording whose times are seconds from its start.
 func (r *reader) countsFromZero() bool {
 	first, ok := parseTimeNumber(r.Sample[0][r.columns.time])
-	return ok && first == 0
+	return ok && first < 1000
 }
 
 func (r *reader) addRow(row []string) error {

@@ -73,6 +73,22 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func TestNumbersAsLabelsOrValues(t *testing.T) {
+	names := func(text string) (names []string) {
+		for _, s := range read(t, text, Options{}).Series {
+			names = append(names, s.Name)
+		}
+		return names
+	}
+	smi, counts := "timestamp, index, power [W]\n", "time,node,pod\n"
+	for i := range 12 {
+		smi += fmt.Sprintf("2026/01/01 10:00:%02d.%03d, %d, 70.5 W\n", i/2, 100+i, i%2)
+		counts += fmt.Sprintf("2026-01-%02d,%d,%d\n", i+1, 3+i/4, 20+i*i%7)
+	}
+	require.Equal(t, []string{`power [W]{index="0"}`, `power [W]{index="1"}`}, names(smi+"2026/01/01 10:01:00.000, 0, [N/A]\n"))
+	require.Equal(t, []string{"node", "pod"}, names(counts))
+}
+
 func TestFaultsNameLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"time,x\n":                                        "no rows",
@@ -129,6 +145,15 @@ func TestGridKeepsPeaksBetweenSteps(t *testing.T) {
 	require.Equal(t, int64(usualStepMs), history.StepMs)
 	require.NotContains(t, history.Values, 9.0)
 	require.Contains(t, history.Highs, 9.0)
+}
+
+func TestStepsFollowTheCalendar(t *testing.T) {
+	zone, err := time.LoadLocation("Europe/Berlin")
+	require.NoError(t, err)
+	date := func(month time.Month, day int) time.Time { return time.Date(2026, month, day, 0, 0, 0, 0, zone) }
+	require.Equal(t, date(3, 30), AddSteps(date(3, 28), 2, dayMs), "across a change of the clocks")
+	require.Equal(t, date(4, 1), AddSteps(date(1, 1), 3, monthMs))
+	require.Equal(t, date(2, 28), AddSteps(date(1, 31), 1, monthMs))
 }
 
 func FuzzRead(f *testing.F) {

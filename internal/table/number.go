@@ -43,6 +43,7 @@ func IsNumber(cell string) bool {
 func IsMissing(cell string) bool {
 	switch strings.ToLower(cell) {
 	case "", "-", "--", "–", "—", "na", "n/a", "nan", "null", "nil", "none", "undefined", "no data", `\n`,
+		"[n/a]", "[not supported]",
 		"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!":
 		return true
 	}

@@ -157,7 +157,7 @@ func nextRecord(records *csv.Reader) ([]string, error) {
 		}
 		empty := true
 		for i, cell := range row {
-			if cell != "" && !(isPlain(cell[0]) && isPlain(cell[len(cell)-1])) {
+			if cell != "" && (!isPlain(cell[0]) || !isPlain(cell[len(cell)-1])) {
 				row[i] = strings.TrimFunc(cell, isPadding)
 			}
 			empty = empty && row[i] == ""
