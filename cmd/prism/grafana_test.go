@@ -249,5 +249,5 @@ func TestKEDATriggersAgainstTheDemo(t *testing.T) {
 		require.Len(t, data.Result, 1)
 		loads = append(loads, float64(data.Result[0].Value))
 	}
-	require.InDelta(t, 1.5, loads[0]/loads[1], 1, "the coming peak is of the size of the present load")
+	require.InEpsilon(t, loads[1], loads[0], 0.5, "the coming peak is near the present load")
 }

@@ -18,10 +18,10 @@ func gpuOutlook() *classicDashboard {
 		busy  = `sum(max by (UUID) (DCGM_FI_DEV_GPU_UTIL)) / 100`
 		power = `sum(max by (UUID) (DCGM_FI_DEV_POWER_USAGE))`
 	)
-	burst := query{"{{pool}}", "prism_burst_probability{}(" + load + ", 2h, 0.95)"}
+	burst := query{"{{pool}}", "prism_burst_probability{}(" + load + ", 3h, 0.95)"}
 	return newDashboard("prism-gpu-outlook", "GPU cluster outlook", "now-2d", "now+1d").
 		WithVariable(labelVariable("pool", "Pool", "gpus_total")).
-		WithPanel(number("Chance of 95% demand within 2h", "percentunit", third, burst).
+		WithPanel(number("Chance of 95% demand within 3h", "percentunit", third, burst).
 			Decimals(0).Thresholds(colours("green", step(0.2, "orange"), step(0.4, "red")))).
 		WithPanel(countdown("Time until 95% demand", third,
 			query{"{{pool}}", "prism_time_until_above{}(" + load + ", 1d, 0.95)"}, daySeconds, "not within a day")).
@@ -30,7 +30,7 @@ func gpuOutlook() *classicDashboard {
 			Description("The peak of demand stays under this nine times in ten.")).
 		WithPanel(bandGraph("GPU demand, running plus pending", "none", full, demand,
 			query{"installed", "prism_forecast{}(sum(" + installed + "))"}).Height(10)).
-		WithPanel(forecastGraph("Chance of 95% demand within 2h, as seen at each time", "percentunit", half, burst).Max(1).
+		WithPanel(forecastGraph("Chance of 95% demand within 3h, as seen at each time", "percentunit", half, burst).Max(1).
 			Description("What the GPUDemandBurstAhead alert saw. After now, the line holds its present value.")).
 		WithPanel(forecastGraph("Demand by pool", "percentunit", half, query{"{{pool}}", "prism_forecast{}(" + load + ")"})).
 		WithPanel(bandGraph("Busy GPUs, all pools", "none", half, busy)).

@@ -6,7 +6,7 @@ groups:
       - alert: GPUDemandBurstAhead
         expr: |
           max without (prism, prism_window, prism_threshold, prism_query) ({
-            prism="burst_probability", prism_window="2h", prism_threshold="0.95",
+            prism="burst_probability", prism_window="3h", prism_threshold="0.95",
             prism_query=`sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total)`
           }) > 0.4
         keep_firing_for: 30m
@@ -14,7 +14,7 @@ groups:
           severity: warning
         annotations:
           description: The chance for pool "{{ $labels.pool }}" is {{ $value | humanizePercentage }}. Add nodes, or hold back jobs that can wait.
-          summary: GPU demand is likely to reach 95% of the pool within two hours.
+          summary: GPU demand is likely to reach 95% of the pool within three hours.
       - alert: GPUPowerCapAhead
         expr: |
           max without (prism, prism_window, prism_quantile, prism_query) ({
@@ -31,14 +31,14 @@ groups:
       - alert: GPUUtilisationUnusual
         expr: |
           sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))
-            < 0.9 * max without (prism, prism_ahead, prism_quantile, prism_query) ({
-            prism="forecast", prism_ahead="0", prism_quantile="0.001",
+            < 0.8 * max without (prism, prism_ahead, prism_quantile, prism_query) ({
+            prism="forecast", prism_ahead="0", prism_quantile="0.005",
             prism_query=`sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[4w:] offset 1h`
           })
           or
           sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))
-            > 1.1 * max without (prism, prism_ahead, prism_quantile, prism_query) ({
-            prism="forecast", prism_ahead="0", prism_quantile="0.999",
+            > 1.2 * max without (prism, prism_ahead, prism_quantile, prism_query) ({
+            prism="forecast", prism_ahead="0", prism_quantile="0.995",
             prism_query=`sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[4w:] offset 1h`
           })
         for: 30m
@@ -52,7 +52,7 @@ groups:
         expr: |
           count by (cluster) (gpus_total > 0)
             unless on (cluster) max without (prism, prism_window, prism_query) ({
-            prism="peak", prism_window="2h",
+            prism="peak", prism_window="3h",
             prism_query=`sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total)`
           })
         for: 15m

@@ -14,8 +14,8 @@ import (
 
 // The settings of deploy/rules/gpu.rules.yml. A test holds them to that file.
 var (
-	shippedBurst   = burstRule{windowMs: 2 * hourMs, probability: 0.4}
-	shippedAnomaly = anomalyRule{tail: 0.001, margin: 0.1}
+	shippedBurst   = burstRule{windowMs: 3 * hourMs, probability: 0.4}
+	shippedAnomaly = anomalyRule{tail: 0.005, margin: 0.2}
 )
 
 func main() {

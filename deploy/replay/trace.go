@@ -36,7 +36,7 @@ var (
 	burstWindowsMs = []int64{hourMs, 2 * hourMs, 3 * hourMs}
 	lookbacksMs    = []int64{hourMs, 2 * hourMs, 4 * hourMs, 8 * hourMs, dayMs}
 	weekLevels     = []float64{0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925}
-	anomalyTails   = []float64{0.01, 0.001, 0.0001}
+	anomalyTails   = []float64{0.01, 0.005, 0.001}
 )
 
 type dataSet struct {

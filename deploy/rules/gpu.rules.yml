@@ -8,13 +8,13 @@ groups:
         expr: |
           prism_burst_probability(
             sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total),
-            2h, 0.95
+            3h, 0.95
           ) > 0.4
         keep_firing_for: 30m
         labels:
           severity: warning
         annotations:
-          summary: GPU demand is likely to reach 95% of the pool within two hours.
+          summary: GPU demand is likely to reach 95% of the pool within three hours.
           description: 'The chance for pool "{{ $labels.pool }}" is {{ $value | humanizePercentage }}. Add nodes, or hold back jobs that can wait.'
 
       # Record your cap as gpu_power_cap_watts; without it this alert stays silent.
@@ -35,13 +35,13 @@ groups:
       - alert: GPUUtilisationUnusual
         expr: |
           sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))
-            < 0.9 * prism_forecast(
-              sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[28d:] offset 1h, 0, 0.001
+            < 0.8 * prism_forecast(
+              sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[28d:] offset 1h, 0, 0.005
             )
           or
           sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))
-            > 1.1 * prism_forecast(
-              sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[28d:] offset 1h, 0, 0.999
+            > 1.2 * prism_forecast(
+              sum by (cluster, modelName) (max by (cluster, modelName, UUID) (DCGM_FI_DEV_GPU_UTIL))[28d:] offset 1h, 0, 0.995
             )
         for: 30m
         keep_firing_for: 1h
@@ -56,7 +56,7 @@ groups:
         expr: |
           count by (cluster) (gpus_total > 0)
             unless on (cluster) prism_peak(
-              sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total), 2h
+              sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total), 3h
             )
         for: 15m
         labels:
