@@ -271,14 +271,23 @@ func TestMemoryIsBounded(t *testing.T) {
 	require.ErrorContains(t, err, "--cache.max-size")
 }
 
-func TestFitsGoBeforeTheirHistory(t *testing.T) {
+func TestAFullCacheKeepsTheHistoryAndSomeFits(t *testing.T) {
 	r, model := newRig(t, remote.ModeAuto), forecaster.Shipped()
-	set, err := history.Uncached(r.client).History(t.Context(), r.request())
-	require.NoError(t, err)
-	cache := r.cache(Options{MaxBytes: set.Bytes() + 1000})
-	want := forecasts(t, cache, model, r.request())
-	require.Equal(t, want, forecasts(t, cache, model, r.request()))
-	require.EqualValues(t, 1, r.fills.Load())
+	for i := range 9 {
+		r.prom.Add(labels.FromStrings("__name__", "x", "i", fmt.Sprint(i)), start-3*day, start, 5*minute, noise)
+	}
+	roomy := r.cache(Options{})
+	want := forecasts(t, roomy, model, r.request())
+	set := roomy.memory.entries.Values()[0].set
+	bare := set.WithoutFits().Bytes()
+
+	tight := r.cache(Options{MaxBytes: (bare + set.Bytes()) / 2})
+	for range 2 {
+		require.Equal(t, want, forecasts(t, tight, model, r.request()))
+		require.Greater(t, tight.memory.bytes, bare+(set.Bytes()-bare)/4)
+		require.LessOrEqual(t, tight.memory.bytes, tight.opts.MaxBytes)
+	}
+	require.EqualValues(t, 2, r.fills.Load(), "one for each cache")
 }
 
 func TestABadValkeyURLIsRefusedWithoutItsPassword(t *testing.T) {

@@ -164,10 +164,8 @@ func (c *Cache) load(ctx context.Context, key string, req history.Request, base 
 		OverlapMs: c.opts.Overlap.Milliseconds(),
 		TooLarge:  &history.LimitError{What: "bytes of history", Limit: c.opts.MaxBytes, Flag: "--cache.max-size"},
 		FitBytes:  c.opts.MaxBytes / 3,
-		OnFit: func(took time.Duration, keptBytes int64) {
-			c.metrics.fitDuration.Observe(took.Seconds())
-			c.memory.grow(key, keptBytes)
-		},
+		Reserve:   func(bytes int64) bool { return c.memory.reserve(key, bytes) },
+		OnFit:     func(took time.Duration) { c.metrics.fitDuration.Observe(took.Seconds()) },
 	})
 }
 

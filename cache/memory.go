@@ -16,8 +16,6 @@ type entry struct {
 	filled, expires time.Time
 	bytes           int64
 	renewing        bool
-	// unfitted is set when the entry's fits had to go.
-	unfitted bool
 }
 
 // memory holds the most recently used entries that fit in a number of bytes.
@@ -46,7 +44,7 @@ func (m *memory) get(key string) (entry, bool) {
 
 // put stores an entry, unless a concurrent request has stored a newer one.
 func (m *memory) put(key string, e entry) {
-	e.bytes, e.unfitted = e.set.Bytes(), false
+	e.bytes = e.set.Bytes()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if old, ok := m.entries.Peek(key); ok {
@@ -59,14 +57,16 @@ func (m *memory) put(key string, e entry) {
 	m.replace(key, e)
 }
 
-// grow counts a fit that was made after its entry was stored.
-func (m *memory) grow(key string, bytes int64) {
+// reserve makes room for one more of an entry's fits, unless that would leave its history none to grow in.
+func (m *memory) reserve(key string, bytes int64) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if e, ok := m.entries.Peek(key); ok && !e.unfitted {
-		e.bytes += bytes
-		m.replace(key, e)
+	e, ok := m.entries.Peek(key)
+	if e.bytes += bytes; !ok || e.bytes > m.maxBytes-m.maxBytes/20 {
+		return false
 	}
+	m.replace(key, e)
+	return true
 }
 
 func (m *memory) replace(key string, e entry) {
@@ -74,7 +74,7 @@ func (m *memory) replace(key string, e entry) {
 	m.entries.Remove(key)
 	if e.bytes > m.maxBytes {
 		// Reading the history again would cost far more than fitting it again.
-		e.set, e.unfitted = e.set.WithoutFits(), true
+		e.set = e.set.WithoutFits()
 		if e.bytes = e.set.Bytes(); e.bytes > m.maxBytes {
 			return
 		}

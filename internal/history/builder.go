@@ -175,7 +175,9 @@ func (b *Builder) finish() []*draft {
 			d.changedMs = min(d.changedMs, d.unconfirmed[0].TimeMs)
 		}
 		d.series.seal(settledAnchorMs, b.set)
-		d.series.shrink()
+		for _, column := range d.series.columns() {
+			column.freeze()
+		}
 		d.series.probes = Ordered(d.series.probes)
 	}
 	drafts := slices.DeleteFunc(b.drafts, func(d *draft) bool { return len(d.series.head)+len(d.series.probes) == 0 })

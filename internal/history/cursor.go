@@ -1,8 +1,6 @@
 package history
 
 import (
-	"time"
-
 	"github.com/prometheus/prometheus/model/value"
 
 	"prism/forecaster"
@@ -34,10 +32,13 @@ type Cursor struct {
 	gridStartMs int64
 	readings    []Reading
 
-	column, tail []float64
+	floats, tail []float64
 	recent       []Reading
-	// unkept holds the latest fit at an anchor that the set has no room for.
-	unkept *fitSlot
+
+	// The latest fit, which the set may have no room for.
+	fit         *forecaster.Fit
+	fitAnchorMs int64
+	model       *forecaster.Model
 }
 
 // Cursor returns a cursor that [Cursor.Reset] must point at a series.
@@ -45,7 +46,7 @@ func (s *Set) Cursor() *Cursor { return &Cursor{set: s} }
 
 // Reset points the cursor at one of its set's series.
 func (c *Cursor) Reset(series *Series) {
-	c.series, c.readings, c.unkept = series, c.readings[:0], nil
+	c.series, c.readings, c.fit = series, c.readings[:0], nil
 	c.grid.reset()
 }
 
@@ -53,26 +54,15 @@ func (c *Cursor) Reset(series *Series) {
 // Fits are kept by the model's address.
 func (c *Cursor) Forecast(model *forecaster.Model, originMs int64) (*forecaster.Forecast, error) {
 	anchorMs := forecaster.Anchor(originMs, c.set.stepMs)
-	slot := findSlot(c.series.fits, anchorMs)
-	if slot == nil {
-		if c.unkept == nil || c.unkept.anchorMs != anchorMs {
-			c.unkept = &fitSlot{anchorMs: anchorMs}
+	if c.fit == nil || c.fitAnchorMs != anchorMs || c.model != model {
+		if slot := findSlot(c.series.fits, anchorMs); slot != nil {
+			c.fit = slot.get(c.set, model, func() forecaster.History { return c.History(originMs) })
+		} else {
+			c.fit = c.set.fit(model, c.History(originMs))
 		}
-		slot = c.unkept
+		c.fitAnchorMs, c.model = anchorMs, model
 	}
-	fit := slot.get(model, func() *forecaster.Fit {
-		start := time.Now()
-		fit := model.Fit(c.History(originMs))
-		if c.set.onFit != nil {
-			var keptBytes int64
-			if slot != c.unkept {
-				keptBytes = int64(fit.Bytes())
-			}
-			c.set.onFit(time.Since(start), keptBytes)
-		}
-		return fit
-	})
-	return fit.At(c.Tail(originMs))
+	return c.fit.At(c.Tail(originMs))
 }
 
 // Value is what the selector or expression itself gives at an origin, if it gives a float.
@@ -167,7 +157,7 @@ func (c *Cursor) unpackGrid() {
 	}
 	s := c.series
 	c.gridStartMs = s.startMs
-	if len(s.values) == 0 {
+	if s.values.size() == 0 {
 		c.gridStartMs = s.sealedMs
 	}
 	c.grid.values = s.values.appendTo(c.grid.values)
@@ -218,7 +208,7 @@ func (c *Cursor) readingsAt(originMs int64) []Reading {
 		return between(s.head, anchorMs-c.set.windowMs, originMs)
 	}
 	if len(c.readings) == 0 {
-		c.readings = unpackReadings(c.readings, s.pastTimes, s.pastValues, &c.column)
+		c.readings = s.past.appendTo(c.readings, &c.floats)
 		c.readings = append(c.readings, s.head[countThrough(s.head, s.sealedMs):]...)
 	}
 	return between(c.readings, anchorMs-c.set.windowMs, originMs)

@@ -70,10 +70,11 @@ func (s *Series) stored() storedSeries {
 	stored := storedSeries{StartMs: s.startMs, SealedMs: s.sealedMs}
 	s.Labels.Range(func(l labels.Label) { stored.Labels = append(stored.Labels, l.Name, l.Value) })
 	for i, column := range s.columns() {
-		stored.Columns[i] = *column
+		stored.Columns[i] = column.whole()
 	}
-	var scratch []float64
-	stored.Columns[5], stored.Columns[6] = packReadings(nil, nil, s.head, &scratch)
+	var head readingColumns
+	head.add(s.head, new([]float64))
+	stored.Columns[5], stored.Columns[6] = head.times.added, head.values.added
 	return stored
 }
 
@@ -167,9 +168,9 @@ func (s storedSeries) series(shape storedShape) (*Series, bool) {
 
 	series := &Series{Labels: labels.FromStrings(s.Labels...), startMs: s.StartMs, sealedMs: s.SealedMs}
 	for i, column := range series.columns() {
-		*column = slices.Clip(s.Columns[i])
+		column.bulk = s.Columns[i]
 	}
-	var scratch []float64
-	series.head = unpackReadings(nil, s.Columns[5], s.Columns[6], &scratch)
+	head := readingColumns{times: column{bulk: s.Columns[5]}, values: column{bulk: s.Columns[6]}}
+	series.head = head.appendTo(nil, new([]float64))
 	return series, rising(series.head)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"prism/forecaster"
@@ -12,7 +13,7 @@ import (
 
 const (
 	// nominalFitBytes is about the size of a fit, for working out how many there is room for.
-	nominalFitBytes = 28 << 10
+	nominalFitBytes = 48 << 10
 	// fitIdleMs is how long fits outlast the last request for their anchor, if there is room.
 	fitIdleMs = 15 * 60_000
 )
@@ -28,15 +29,26 @@ type fitSlot struct {
 	fit   *forecaster.Fit
 }
 
-func (s *fitSlot) get(model *forecaster.Model, compute func() *forecaster.Fit) *forecaster.Fit {
+// get returns the slot's fit, or makes one and keeps it if the set's owner has room.
+func (s *fitSlot) get(set *Set, model *forecaster.Model, history func() forecaster.History) *forecaster.Fit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.model != model {
-		s.fit = compute()
-		s.model = model
-		s.bytes.Store(int64(s.fit.Bytes()))
+	if s.model == model {
+		return s.fit
 	}
-	return s.fit
+	fit := set.fit(model, history())
+	if bytes := int64(fit.Bytes()); set.reserve == nil || set.reserve(bytes) {
+		s.model, s.fit = model, fit
+		s.bytes.Store(bytes)
+	}
+	return fit
+}
+
+func (s *Set) fit(model *forecaster.Model, history forecaster.History) *forecaster.Fit {
+	if s.onFit != nil {
+		defer func(start time.Time) { s.onFit(time.Since(start)) }(time.Now())
+	}
+	return model.Fit(history)
 }
 
 func findSlot(slots []*fitSlot, anchorMs int64) *fitSlot {

@@ -90,27 +90,3 @@ func (p packed) count() (int64, bool) {
 	}
 	return total, true
 }
-
-// packReadings appends readings to a column of times and a column of values.
-func packReadings(times, values packed, readings []Reading, scratch *[]float64) (packed, packed) {
-	column := (*scratch)[:0]
-	for _, r := range readings {
-		column = append(column, float64(r.TimeMs))
-	}
-	times = times.add(column)
-	for i, r := range readings {
-		column[i] = r.Value
-	}
-	*scratch = column
-	return times, values.add(column)
-}
-
-// unpackReadings undoes packReadings onto the end of dst.
-func unpackReadings(dst []Reading, times, values packed, scratch *[]float64) []Reading {
-	*scratch = values.appendTo(times.appendTo((*scratch)[:0]))
-	count := len(*scratch) / 2
-	for i, t := range (*scratch)[:count] {
-		dst = append(dst, Reading{TimeMs: int64(t), Value: (*scratch)[count+i]})
-	}
-	return dst
-}

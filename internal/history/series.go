@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -20,9 +19,9 @@ type Series struct {
 
 	// The sealed blocks span (startMs, sealedMs].
 	startMs, sealedMs   int64
-	values, highs, lows packed
-	// The raw readings up to sealedMs that origins before it need.
-	pastTimes, pastValues packed
+	values, highs, lows column
+	// past holds the raw readings up to sealedMs that origins before it need.
+	past readingColumns
 	// head holds the readings after sealedMs, led by the last few before it.
 	head []Reading
 	// probes holds the results of evaluating the query at and just before each origin.
@@ -32,14 +31,7 @@ type Series struct {
 
 type sealScratch struct {
 	grid
-	column []float64
-	packed packed
-}
-
-// pack adds values to a column with a single allocation.
-func (s *sealScratch) pack(column *packed, values []float64) {
-	s.packed = s.packed[:0].add(values)
-	*column = append(*column, s.packed...)
+	floats []float64
 }
 
 var sealScratches = sync.Pool{New: func() any { return new(sealScratch) }}
@@ -55,43 +47,31 @@ func (s *Series) seal(anchorMs int64, set *Set) {
 
 	// Empty blocks at either end are left out, which keeps short-lived series small.
 	fromMs := s.sealedMs
-	if len(s.values) == 0 {
+	if s.values.size() == 0 {
 		fromMs = forecaster.Anchor(fresh[0].TimeMs-1, set.stepMs)
 		s.startMs = fromMs
 	}
 	toMs := forecaster.Anchor(fresh[len(fresh)-1].TimeMs-1, set.stepMs) + forecaster.BlockMs(set.stepMs)
 	scratch.reset()
 	scratch.reduce(fresh, fromMs, toMs, set.stepMs)
-	scratch.pack(&s.values, scratch.values)
+	s.values.add(scratch.values)
 	if set.selector {
-		scratch.pack(&s.highs, scratch.highs)
-		scratch.pack(&s.lows, scratch.lows)
+		s.highs.add(scratch.highs)
+		s.lows.add(scratch.lows)
 	}
 
 	past := fresh
 	if s.sealedMs <= set.firstAnchorMs {
 		// What was kept before is either in the head still, or too old to matter.
-		s.pastTimes, s.pastValues = nil, nil
+		s.past = readingColumns{}
 		past = since(s.head[:countThrough(s.head, toMs)], set.firstAnchorMs)
 	}
-	s.pastTimes, s.pastValues = packReadings(s.pastTimes, s.pastValues, past, &scratch.column)
+	s.past.add(past, &scratch.floats)
 	s.sealedMs, s.head = toMs, since(s.head, toMs)
 }
 
-func (s *Series) columns() [5]*packed {
-	return [...]*packed{&s.values, &s.highs, &s.lows, &s.pastTimes, &s.pastValues}
-}
-
-// shrink gives back spare capacity. It also makes the next append copy, so that sets which
-// descend from this one never write to the same array.
-func (s *Series) shrink() {
-	for _, column := range s.columns() {
-		// A copy would be rounded up by as much as an eighth too.
-		if cap(*column) > len(*column)+len(*column)/8 {
-			*column = slices.Clone(*column)
-		}
-		*column = slices.Clip(*column)
-	}
+func (s *Series) columns() [5]*column {
+	return [...]*column{&s.values, &s.highs, &s.lows, &s.past.times, &s.past.values}
 }
 
 // dataBytes is the memory that the series holds, apart from its fits.
@@ -99,7 +79,7 @@ func (s *Series) dataBytes() int64 {
 	size := int(unsafe.Sizeof(*s)) + int(s.Labels.ByteSize())
 	size += (cap(s.head) + cap(s.probes)) * int(unsafe.Sizeof(Reading{}))
 	for _, column := range s.columns() {
-		size += len(*column)
+		size += column.size()
 	}
 	return int64(size)
 }

@@ -25,7 +25,8 @@ type Set struct {
 	// Readings are known up to endMs, and those up to settledMs are taken as final.
 	settledMs, endMs int64
 	anchors          []keptAnchor
-	onFit            func(time.Duration, int64)
+	onFit            func(time.Duration)
+	reserve          func(int64) bool
 }
 
 // Span is the time (FromMs, ToMs].
@@ -56,10 +57,12 @@ type LoadOptions struct {
 	OverlapMs int64
 	// TooLarge is returned once the series take more than its Limit in bytes.
 	TooLarge *LimitError
-	// FitBytes is the room for fits, beyond the one per series that is always kept.
+	// FitBytes says at how many anchors fits may be kept. The latest anchor's always may.
 	FitBytes int64
-	// OnFit is told how long each fit took, and by how much it made the set grow.
-	OnFit func(took time.Duration, keptBytes int64)
+	// Reserve is asked for room before a fit is kept.
+	Reserve func(bytes int64) bool
+	// OnFit is told how long each fit took.
+	OnFit func(time.Duration)
 }
 
 // ErrRewritten means that a series of the base was deleted, or is now hidden from the caller.
@@ -86,6 +89,7 @@ func Load(ctx context.Context, reader Reader, req Request, opts LoadOptions) (*S
 		settledMs: max(span.FromMs, span.ToMs-max(opts.OverlapMs, 1)),
 		endMs:     span.ToMs,
 		onFit:     opts.OnFit,
+		reserve:   opts.Reserve,
 	}
 	builder := newBuilder(set, base, span, opts.TooLarge)
 	if err := reader.Read(ctx, req, span, builder); err != nil {
