@@ -34,10 +34,13 @@ const (
 var endMs = time.Now().Truncate(time.Hour).UnixMilli()
 
 // startUpstream runs the installed Prometheus over x{id="00000"} and on, with a sample a minute
-// for 15 days and some hours. It writes the blocks directly, since appending would take minutes.
+// for a month, or half that for many series. It writes the blocks directly, since appending would take minutes.
 func startUpstream(t *testing.T, series int) *promtest.Program {
 	dir, generators := t.TempDir(), shapes(t, min(series, distinctShapes))
-	startMs := (endMs/day - 16) * day
+	startMs := (endMs/day - 29) * day
+	if series > 1000 {
+		startMs += 14 * day
+	}
 	for fromMs := startMs; fromMs <= endMs; fromMs += day {
 		toMs := min(fromMs+day, endMs+1)
 		encoded := make([][]chunks.Meta, len(generators))

@@ -12,14 +12,15 @@ import (
 	"time"
 )
 
-// The rows of the two tables, in the order measured.
-var targetRows, timingRows []string
+// The rows of the three tables, in the order measured.
+var targetRows, timingRows, costRows []string
 
 func TestMain(m *testing.M) {
 	code := m.Run()
 	fmt.Printf("\n%d cores, %s\n", runtime.NumCPU(), runtime.Version())
 	printTable(targetRows, "Work", "prism", "Peer", "Ratio", "Target", "Met")
 	printTable(timingRows, "Interface", "Small", "Large")
+	printTable(costRows, "Cost per series, scraped every minute", "14 days", "28 days")
 	os.Exit(code)
 }
 
