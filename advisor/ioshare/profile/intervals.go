@@ -21,10 +21,27 @@ func (t *timeline) add(i interval) {
 	}
 }
 
-func (t *timeline) addAll(other *timeline, scale float64) {
-	for _, i := range other.intervals {
-		t.add(interval{i.start * scale, i.end * scale})
+// absorb takes over other's intervals, scaled. It leaves other unfit for use.
+func (t *timeline) absorb(other *timeline, scale float64) {
+	for at, i := range other.intervals {
+		other.intervals[at] = interval{i.start * scale, i.end * scale}
 	}
+	if len(t.intervals) == 0 {
+		*t = *other
+		return
+	}
+	for _, i := range other.intervals {
+		t.add(i)
+	}
+}
+
+// unionLength is the time that any of the timelines covers.
+func unionLength(timelines []*timeline) float64 {
+	var parts [][]interval
+	for _, t := range timelines {
+		parts = append(parts, t.intervals)
+	}
+	return (&timeline{intervals: slices.Concat(parts...)}).length()
 }
 
 func (t *timeline) merge() {

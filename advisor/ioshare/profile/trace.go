@@ -103,15 +103,16 @@ func (t *Trace) Summary() (TraceSummary, error) {
 		s.FirstUs, s.LastUs = min(s.FirstUs, p.first), max(s.LastUs, p.last)
 		s.SpanUs += p.last - p.first
 		s.Threads += len(p.threads)
-		var busy timeline
-		for _, thread := range p.threads {
+		threads := slices.Collect(maps.Values(p.threads))
+		for _, thread := range threads {
 			s.ThreadUnionUs += thread.length()
-			busy.addAll(thread, 1)
 		}
-		s.UnionUs += busy.length()
-		s.ComputeUs += p.compute.length()
-		busy.addAll(&p.compute, 1)
-		s.ExposedUs += busy.length() - p.compute.length()
+		busy, computing := unionLength(threads), p.compute.length()
+		s.UnionUs, s.ComputeUs = s.UnionUs+busy, s.ComputeUs+computing
+		if computing > 0 {
+			busy = unionLength(append(threads, &p.compute)) - computing
+		}
+		s.ExposedUs += busy
 	}
 	s.Hosts = len(hosts)
 	if s.SpanUs == 0 {

@@ -67,7 +67,7 @@ func (f *traceFile) takeTimed(r *record) error {
 	if !hasStart || !hasDuration {
 		return fmt.Errorf("the event's ts (%.30q) or dur (%.30q) is not a time", r.Start, r.Duration)
 	}
-	if unit := r.Args.Config.TimeUnit; unit != "" {
+	if unit := r.Args.TimeUnit; unit != "" {
 		size, known := map[string]float64{"NS": 1e-3, "US": 1, "MS": 1e3, "SEC": 1e6}[strings.ToUpper(string(unit))]
 		if !known {
 			return fmt.Errorf("unknown time unit %.30q", unit)
@@ -168,9 +168,9 @@ func (f *traceFile) finish() {
 	for id, found := range f.processes {
 		p := processIn(f.trace.processes, processID{cmp.Or(f.hostNames[id.host], id.host), id.pid})
 		p.first, p.last = min(p.first, found.first*f.usPerUnit), max(p.last, found.last*f.usPerUnit)
-		p.compute.addAll(&found.compute, f.usPerUnit)
+		p.compute.absorb(&found.compute, f.usPerUnit)
 		for thread, calls := range found.threads {
-			p.thread(thread).addAll(calls, f.usPerUnit)
+			p.thread(thread).absorb(calls, f.usPerUnit)
 		}
 	}
 }

@@ -4,12 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+
+	"github.com/buger/jsonparser"
 )
 
 const maxLineBytes = 16 << 20
@@ -17,14 +18,6 @@ const maxLineBytes = 16 << 20
 // scalar is a JSON number or string, as text. DFTracer's versions differ in which they write,
 // and its hashes do not fit a float.
 type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' && bytes.IndexByte(data, '\\') >= 0 {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(bytes.Trim(data, `"`))
-	return nil
-}
 
 // amount reads a time or a count. It is not ok if that is absent, negative or absurdly large.
 func (s scalar) amount() (value float64, ok bool) {
@@ -40,31 +33,92 @@ func (s scalar) amount() (value float64, ok bool) {
 
 // record is a line of a trace.
 type record struct {
-	Name     scalar     `json:"name"`
-	Category scalar     `json:"cat"`
-	Phase    scalar     `json:"ph"`
-	Process  scalar     `json:"pid"`
-	Thread   scalar     `json:"tid"`
-	Start    scalar     `json:"ts"`
-	Duration scalar     `json:"dur"`
-	Args     recordArgs `json:"args"`
+	Name, Category, Phase, Process, Thread, Start, Duration scalar
+	Args                                                    recordArgs
 }
 
 type recordArgs struct {
-	Host        scalar `json:"hostname"`
-	HostHash    scalar `json:"hhash"`
-	File        scalar `json:"fname"`
-	FileHash    scalar `json:"fhash"`
-	Returned    scalar `json:"ret"`
-	Name        scalar `json:"name"`
-	Value       scalar `json:"value"`
-	Calls       scalar `json:"dft_cnt"`
-	Duration    scalar `json:"dur"`
-	DurationSum scalar `json:"dur_sum"`
-	ReturnedSum scalar `json:"ret_sum"`
-	Config      struct {
-		TimeUnit scalar `json:"time_metric"`
-	} `json:"cfg"`
+	Host, HostHash, File, FileHash, Returned, Name, Value scalar
+	// An aggregate's figures.
+	Calls, Duration, DurationSum, ReturnedSum scalar
+	TimeUnit                                  scalar
+}
+
+func (r *record) field(key []byte) *scalar {
+	switch string(key) {
+	case "name":
+		return &r.Name
+	case "cat":
+		return &r.Category
+	case "ph":
+		return &r.Phase
+	case "pid":
+		return &r.Process
+	case "tid":
+		return &r.Thread
+	case "ts":
+		return &r.Start
+	case "dur":
+		return &r.Duration
+	}
+	return nil
+}
+
+func (a *recordArgs) field(key []byte) *scalar {
+	switch string(key) {
+	case "hostname":
+		return &a.Host
+	case "hhash":
+		return &a.HostHash
+	case "fname":
+		return &a.File
+	case "fhash":
+		return &a.FileHash
+	case "ret":
+		return &a.Returned
+	case "name":
+		return &a.Name
+	case "value":
+		return &a.Value
+	case "dft_cnt":
+		return &a.Calls
+	case "dur":
+		return &a.Duration
+	case "dur_sum":
+		return &a.DurationSum
+	case "ret_sum":
+		return &a.ReturnedSum
+	}
+	return nil
+}
+
+// parse picks the fields out without reflection, since traces run to gigabytes.
+func (r *record) parse(line []byte) error {
+	*r = record{}
+	return jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
+		if kind == jsonparser.Object && string(key) == "args" {
+			return jsonparser.ObjectEach(value, r.Args.parseMember)
+		}
+		return r.field(key).set(value, kind)
+	})
+}
+
+func (a *recordArgs) parseMember(key, value []byte, kind jsonparser.ValueType, _ int) error {
+	if string(key) == "cfg" {
+		unit, _ := jsonparser.GetString(value, "time_metric") // Without one, times are microseconds.
+		a.TimeUnit = scalar(unit)
+	}
+	return a.field(key).set(value, kind)
+}
+
+// set does nothing to a nil scalar, which stands for a field that is not needed.
+func (s *scalar) set(value []byte, kind jsonparser.ValueType) (err error) {
+	if s == nil || kind != jsonparser.String && kind != jsonparser.Number {
+		return nil
+	}
+	value, err = jsonparser.Unescape(value, nil)
+	*s = scalar(value)
+	return err
 }
 
 // decompressed unwraps gzip, which DFTracer and Score-P both apply or not under the same name.
@@ -97,10 +151,7 @@ func scanRecords(src io.Reader, handle func(*record) error) (cut bool, err error
 		if unreadable != nil {
 			return false, unreadable
 		}
-		r = record{}
-		// A field of an unexpected type, such as a bare args, is left empty and the rest is read.
-		var mistyped *json.UnmarshalTypeError
-		if err := json.Unmarshal(line, &r); err != nil && (!errors.As(err, &mistyped) || line[0] != '{') {
+		if err := r.parse(line); err != nil {
 			unreadable = fmt.Errorf("line %d is not a JSON object: %w", number, err)
 			continue
 		}
@@ -109,14 +160,15 @@ func scanRecords(src io.Reader, handle func(*record) error) (cut bool, err error
 		}
 		read++
 	}
-	switch err := lines.Err(); {
+	err = lines.Err()
+	cut = errors.Is(err, io.ErrUnexpectedEOF) || unreadable != nil
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return false, fmt.Errorf("line %d is longer than %d MiB", number+1, maxLineBytes>>20)
 	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return false, fmt.Errorf("unreadable after line %d: %w", number, err)
 	case read == 0 && unreadable != nil:
 		return false, unreadable
-	default:
-		return err != nil || unreadable != nil, nil
 	}
+	return cut, nil
 }
