@@ -110,7 +110,9 @@ func (m *Model) Extend(ctx context.Context, measurements []Measurement) (*Model,
 }
 
 func (m *Model) enrol(s Setup) {
-	if !m.knows(s.Workload) {
+	if i := slices.IndexFunc(m.Workloads, func(w Workload) bool { return w.Name == s.Workload.Name }); i >= 0 {
+		m.Workloads[i] = s.Workload // The weights will fit this description, if it is a new one.
+	} else {
 		m.Workloads = append(m.Workloads, s.Workload)
 	}
 	if !slices.Contains(m.GPUs, s.GPU.Name) {

@@ -67,7 +67,11 @@ func (m *Model) neededGB(r Request, count int) float64 {
 	if r.Sharded {
 		state /= float64(count)
 	}
-	return runtimeGB + state + perItem*float64(cmp.Or(r.Batch, 1))
+	needed := runtimeGB + state + perItem*float64(cmp.Or(r.Batch, 1))
+	if r.Run != nil && (!r.Sharded || count >= r.Run.Count) {
+		return min(needed, r.Run.GPU.MemoryGB) // The measured run did fit.
+	}
+	return needed
 }
 
 // speedFor predicts a request's job on a machine. With no batch given, it is sized to fill the card.

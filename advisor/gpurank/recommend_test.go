@@ -105,6 +105,7 @@ func TestObstacles(t *testing.T) {
 	require.Equal(t, "memory", a.ask(t, large+"&sharded=true").cause("p5.4xlarge"))
 	require.Equal(t, "memory", a.ask(t, "workload=resnet50&batch=512").cause("p3.2xlarge"))
 	require.Empty(t, a.ask(t, "workload=resnet50&batch=512&memory=15GB").cause("p3.2xlarge"))
+	require.Empty(t, a.ask(t, "workload=resnet50&batch=512&calibrate.gpu=T4&calibrate.throughput=300").cause("p3.2xlarge"))
 	require.Equal(t, "precision", a.ask(t, "workload=ssd&precision=bf16").cause("p3.2xlarge"))
 
 	limited := a.ask(t, "workload=resnet50&epochs=90&budget=$100&deadline=1d&cloud=AWS,gcp")

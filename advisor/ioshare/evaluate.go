@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"prism/advisor/internal/folds"
+	"prism/advisor/internal/sheet"
 	"prism/internal/output"
 )
 
@@ -48,7 +49,7 @@ type EvaluateOptions struct {
 // model for each fold. Between two profilers it also tests with nothing held out, which shows how far
 // they disagree on the same configurations.
 func Evaluate(ctx context.Context, runs []Run, opts EvaluateOptions) ([]Score, error) {
-	runs = withShare(runs)
+	runs = WithShare(runs)
 	trainers, err := chooseProfilers(runs, opts.TrainProfiler)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func Evaluate(ctx context.Context, runs []Run, opts EvaluateOptions) ([]Score, e
 // OfOneProfiler returns the runs that have a share from the named profiler, which may be left out if
 // there is only one. Profilers mean different things by the share, so a model learns from one.
 func OfOneProfiler(runs []Run, name string) ([]Run, error) {
-	runs = withShare(runs)
+	runs = WithShare(runs)
 	profilers, err := chooseProfilers(runs, name)
 	if err != nil {
 		return nil, err
@@ -123,10 +124,10 @@ func chooseProfilers(runs []Run, wanted string) ([]string, error) {
 	if wanted == "" {
 		return all, nil
 	}
-	if !slices.Contains(all, word(wanted)) {
+	if !slices.Contains(all, sheet.Word(wanted)) {
 		return nil, fmt.Errorf("no run with a share is from the profiler %.40q; the table has %.200q", wanted, all)
 	}
-	return []string{word(wanted)}, nil
+	return []string{sheet.Word(wanted)}, nil
 }
 
 // withSharedSettings keeps the profilers' runs, without the settings that any of them never records.

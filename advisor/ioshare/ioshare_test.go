@@ -117,7 +117,7 @@ func TestShippedModel(t *testing.T) {
 	require.ErrorIs(t, err, ErrOutside, "each is within its range, but no host had so many")
 }
 
-const savedRuns = "Storage tests\r\n\r\nRun;Workload;Read Threads;Transfer size;Notes;I/O share\r\nr1;UNet3D;4;1 MiB;slow day;12,5%\r\nr2;unet3d;;4096;;\r\n"
+const savedRuns = "Storage tests\r\n\r\nRun;Workload;Read Threads;Transfer size;Notes;I/O share\r\n;;;B;;[%]\r\nr1;ＵNet3D.;4;1 MiB;slow day;12,5%\r\nr2;unet3d;;4096;;\r\n"
 
 func TestRunsAsASpreadsheetSavesThem(t *testing.T) {
 	runs, err := ReadRuns(strings.NewReader(savedRuns), ReadOptions{})
@@ -131,13 +131,14 @@ func TestRunsAsASpreadsheetSavesThem(t *testing.T) {
 
 func TestFaultyRuns(t *testing.T) {
 	for text, want := range map[string]string{
-		"a,io_share_pct\n":                "no runs",
-		"a,io_share_pct\n1,120\n":         "120 is not between 0 and 100",
-		"a,io_share\n1,0.2\n2,0.4\n":      "fractions or percentages",
-		"a,io_share_pct\n1,2\n2,2\nx,2\n": `line 4, column "a"`,
-		"a,A,io_share_pct\n1,2,3\n":       "two columns",
-		"a,share\n1,2\n":                  "no run has a share",
-		"a,io_share_pct\n1,2\n1,3\n2,3\n": "2 distinct configurations",
+		"a,io_share_pct\n":                 "no runs",
+		"a,io_share_pct\n1,120\n":          "120 is not between 0 and 100",
+		"a,io_share\n1,0.2\n2,0.4\n":       "fractions or percentages",
+		"a,io_share_pct\n1,2\n2,2\nx,2\n":  `line 4, column "a"`,
+		"a,io_share_pct\nms,%\n1,2\n2,2\n": `line 2, column`,
+		"a,A,io_share_pct\n1,2,3\n":        "two columns",
+		"a,share\n1,2\n":                   "no run has a share",
+		"a,io_share_pct\n1,2\n1,3\n2,3\n":  "2 distinct configurations",
 	} {
 		runs, err := ReadRuns(strings.NewReader(text), ReadOptions{})
 		if err == nil {
@@ -161,7 +162,7 @@ func FuzzReaders(f *testing.F) {
 			return
 		}
 		if model, err := Train(t.Context(), runs); err == nil {
-			p, err := model.Predict(withShare(runs)[0], true)
+			p, err := model.Predict(WithShare(runs)[0], true)
 			require.NoError(t, err)
 			require.InDelta(t, 50, p.SharePct.Value, 50)
 		}

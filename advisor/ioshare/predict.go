@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"prism/advisor"
+	"prism/advisor/internal/sheet"
 	"prism/internal/output"
 )
 
@@ -35,7 +36,7 @@ type Prediction struct {
 func (m *Model) ParseRun(settings map[string]string) (Run, error) {
 	run, typed := Run{Config: Config{}}, map[string]string{}
 	for name, text := range settings {
-		if text = word(text); text != "" {
+		if text = sheet.Word(text); text != "" {
 			typed[columnName(name)] = text
 		}
 	}

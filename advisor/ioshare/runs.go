@@ -137,8 +137,8 @@ func ReadRuns(src io.Reader, opts ReadOptions) ([]Run, error) {
 	for s.Scan() {
 		run := Run{
 			Name:     cmp.Or(s.Text(name), strconv.Itoa(len(runs)+1)),
-			Workload: cmp.Or(word(s.Text(workload)), unnamedWorkload),
-			Profiler: word(s.Text(profiler)),
+			Workload: cmp.Or(sheet.Word(s.Text(workload)), unnamedWorkload),
+			Profiler: sheet.Word(s.Text(profiler)),
 			SharePct: s.Optional(share, 0, 100),
 			Config:   Config{},
 			Labels:   map[string]string{},
@@ -194,7 +194,9 @@ func settingColumns(s *sheet.Sheet, own []*sheet.Field) ([]settingColumn, error)
 			}
 		}
 		name := columnName(header)
-		columns = append(columns, settingColumn{name: name, field: sheet.Named(header).In(settingUnits(name)), isNumeric: lead >= 0})
+		if field := sheet.Named(header).In(settingUnits(name)); s.Has(field) {
+			columns = append(columns, settingColumn{name: name, field: field, isNumeric: lead >= 0})
+		}
 	}
 	return columns, nil
 }
@@ -204,11 +206,8 @@ func (c settingColumn) read(s *sheet.Sheet) *Value {
 		if number := s.Optional(c.field, -maxMagnitude, maxMagnitude); !math.IsNaN(number) {
 			return &Value{Number: number}
 		}
-	} else if text := word(s.Text(c.field)); text != "" {
+	} else if text := sheet.Word(s.Text(c.field)); text != "" {
 		return &Value{Text: text}
 	}
 	return nil
 }
-
-// word makes spellings that differ only in case or spacing equal.
-func word(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }

@@ -30,7 +30,7 @@ var errNoShare = errors.New("no run has a share; it belongs in a column named io
 
 // Train learns from the runs that have a share.
 func Train(ctx context.Context, runs []Run) (*Model, error) {
-	runs = withShare(runs)
+	runs = WithShare(runs)
 	if len(runs) == 0 {
 		return nil, errNoShare
 	}
@@ -72,7 +72,8 @@ func Train(ctx context.Context, runs []Run) (*Model, error) {
 	return m, nil
 }
 
-func withShare(runs []Run) []Run {
+// WithShare returns the runs whose share was measured.
+func WithShare(runs []Run) []Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return math.IsNaN(r.SharePct) })
 }
 

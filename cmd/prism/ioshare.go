@@ -84,6 +84,9 @@ func addIOShareTrain(p *program, parent *kingpin.CmdClause) {
 		if err != nil {
 			return err
 		}
+		if unmeasured := len(runs) - len(ioshare.WithShare(runs)); unmeasured > 0 {
+			p.warn("%d of %d runs have no share, and are left out", unmeasured, len(runs))
+		}
 		if runs, err = ioshare.OfOneProfiler(runs, *profiler); err != nil {
 			return err
 		}

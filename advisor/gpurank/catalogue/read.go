@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -74,7 +75,7 @@ func (c *Catalogue) Read(src io.Reader, cloud string) error {
 	}
 	notes := resolver.notes()
 	if usable == 0 {
-		return fmt.Errorf("no row is a priced instance with a known GPU. %s", strings.Join(notes, " "))
+		return errors.New(strings.Join(append([]string{"no row is a priced instance with a known GPU."}, notes...), " "))
 	}
 	c.Notes = append(c.Notes, notes...)
 	return nil
@@ -89,7 +90,7 @@ func readListings(src io.Reader, cloud string) ([]listing, error) {
 	dates := map[string]string{"": ""}
 	for s.Scan() {
 		l := listing{gpuName: s.Text(gpuField), count: s.Or(countField, 0, 1e5, 0), Instance: Instance{
-			Cloud:      strings.ToLower(cmp.Or(s.Text(cloudField), cloud)),
+			Cloud:      sheet.Word(cmp.Or(s.Text(cloudField), cloud)),
 			Name:       s.Text(nameField),
 			Region:     s.Text(regionField),
 			USDPerHour: s.Or(priceField, 0, 1e5, 0),

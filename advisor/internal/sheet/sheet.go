@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"prism/internal/table"
 )
 
@@ -93,8 +95,8 @@ func sameName(name string) func(string) bool {
 // Has reports whether the table has the field.
 func (s *Sheet) Has(field *Field) bool { return s.Index(field) >= 0 }
 
-// Scan moves to the next record. It passes over totals, comments, and the header repeated where
-// files were joined.
+// Scan moves to the next record. It passes over a row of units, totals, comments, and the header
+// repeated where files were joined.
 func (s *Sheet) Scan() bool {
 	for s.err == nil {
 		s.row, s.err = s.Next()
@@ -119,7 +121,23 @@ func (s *Sheet) isRecord() bool {
 	if strings.HasPrefix(first, "#") && !slices.ContainsFunc(s.row[1:], table.IsNumber) {
 		return false
 	}
-	return !slices.EqualFunc(s.row, s.Header, strings.EqualFold)
+	return !slices.EqualFunc(s.row, s.Header, strings.EqualFold) && (s.rows > 1 || !s.statesOwnUnits())
+}
+
+// statesOwnUnits reports whether the row only repeats the units that the columns have anyway.
+func (s *Sheet) statesOwnUnits() bool {
+	stated := false
+	for field, column := range s.columns {
+		if column < 0 {
+			continue
+		}
+		if size, isUnit := field.Units[strings.ToLower(strings.Trim(s.row[column], "()[]"))]; isUnit && size != 1 {
+			return false
+		} else if isUnit {
+			stated = true
+		}
+	}
+	return stated && !slices.ContainsFunc(s.row, table.IsNumber)
 }
 
 // Err returns the fault that ended the scan, if any.
@@ -147,6 +165,11 @@ func (s *Sheet) Text(field *Field) string {
 		return ""
 	}
 	return strings.ToValidUTF8(s.row[s.Index(field)], "\uFFFD")
+}
+
+// Word makes the spellings of a label equal that differ in case, spacing, Unicode form or a full stop.
+func Word(text string) string {
+	return strings.TrimSuffix(strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(text)), " ")), ".")
 }
 
 // Name is Text for a cell that must be filled.
