@@ -100,7 +100,7 @@ func (c *Client) exchange(ctx context.Context, req request, body *reply, decode 
 	}
 	maps.Copy(out.Header, caller.Header)
 	maps.Copy(out.Header, req.header)
-	out.Header.Set("User-Agent", "prism")
+	out.Header.Set("User-Agent", history.UserAgent)
 	// Reads are safe to repeat. This entry is not sent, but lets the standard transport retry a POST on a
 	// connection that the upstream closed while it was idle.
 	out.Header["Idempotency-Key"] = nil

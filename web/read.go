@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/storage/remote"
 
+	"prism/internal/history"
 	"prism/promql"
 )
 
@@ -25,6 +26,11 @@ var framePool sync.Pool
 
 // read is the remote-read server, through which a stock Prometheus uses the selector spelling.
 func (s *server) read(w http.ResponseWriter, r *http.Request) {
+	if r.UserAgent() == history.UserAgent {
+		// Another prism wants raw series, which this endpoint would say do not exist. It can query for them.
+		http.Error(w, "prism's remote read serves only forecasts", http.StatusNotImplemented)
+		return
+	}
 	req, responseType, err := s.decodeRead(w, r)
 	var sets []storage.SeriesSet
 	if err == nil {

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// UserAgent marks prism's own reads.
+const UserAgent = "prism"
+
 // Caller is whatever the upstream may use to decide which data a request sees. It goes with every
 // read made for that request, and it is part of every cache key.
 type Caller struct {
