@@ -13,7 +13,6 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/promslog"
 	promslogflag "github.com/prometheus/common/promslog/flag"
-	"github.com/prometheus/common/version"
 )
 
 // commands lists what the binary can do, in the order of its help. Each has its own file.
@@ -56,7 +55,7 @@ func newProgram(stdin io.Reader, stdout, stderr io.Writer) *program {
 		logConfig: promslog.Config{Writer: stderr},
 		actions:   map[string]func(context.Context) error{},
 	}
-	p.app.UsageWriter(stdout).ErrorWriter(stderr).Version(version.Print("prism"))
+	p.app.UsageWriter(stdout).ErrorWriter(stderr).Version(versionLine())
 	p.app.HelpFlag.Short('h')
 	promslogflag.AddFlags(p.app, &p.logConfig)
 	for _, add := range commands {
@@ -73,7 +72,11 @@ func (p *program) handle(command *kingpin.CmdClause, action func(context.Context
 // run returns the exit status: 1 if the command fails, and 2 if the arguments are wrong.
 func (p *program) run(ctx context.Context, args []string) int {
 	helped := false
-	p.app.Terminate(func(int) { helped = true })
+	p.app.Terminate(func(int) {
+		helped = true
+		// kingpin expects to exit here, and would follow a version or a completion script with the usage.
+		p.app.UsageWriter(io.Discard)
+	})
 	name, err := p.app.Parse(args)
 	if helped {
 		return 0
