@@ -19,3 +19,16 @@ lint:
 
 docs: ## Rewrite the generated pages under docs/.
 	go test ./cmd/prism -run TestGeneratedDocs -update-docs
+
+.PHONY: snapshot release check-install
+
+snapshot: ## Build archives and Debian packages of the working tree into dist/.
+	goreleaser release --snapshot --clean --parallelism 1
+
+release: ## The same, for a tagged commit.
+	$(if $(PRISM_MAINTAINER),,$(error set PRISM_MAINTAINER to the Debian package's maintainer, as 'Name <address>'))
+	goreleaser release --clean --parallelism 1
+
+check-install: ## Install the Debian package here, try it, the archive and a fresh clone, and purge it.
+	PRISM_LINUX_AMD64_ONLY=1 $(MAKE) snapshot
+	go test -tags install -count 1 ./deploy/release
