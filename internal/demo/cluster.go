@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/util/annotations"
+
+	"prism/internal/listed"
 )
 
 // Sample times are counted in minutes since the epoch, one scrape a minute.
@@ -72,7 +74,7 @@ func (c *Cluster) find(minMs, maxMs int64, matchers []*labels.Matcher) []storage
 		for _, s := range m.series(first, last) {
 			s.labels = labels.NewBuilder(s.labels).Set("__name__", m.name).Set("cluster", "synthetic").Labels()
 			s.first, s.last = max(s.first, first), min(s.ends, last)
-			if s.first <= s.last && matches(matchers, s.labels) {
+			if s.first <= s.last && labels.Selector(matchers).Matches(s.labels) {
 				found = append(found, s)
 			}
 		}
@@ -85,10 +87,6 @@ func matchesName(matchers []*labels.Matcher, name string) bool {
 	return !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return m.Name == "__name__" && !m.Matches(name) })
 }
 
-func matches(matchers []*labels.Matcher, set labels.Labels) bool {
-	return !slices.ContainsFunc(matchers, func(m *labels.Matcher) bool { return !m.Matches(set.Get(m.Name)) })
-}
-
 type querier struct {
 	cluster      *Cluster
 	minMs, maxMs int64
@@ -96,9 +94,9 @@ type querier struct {
 
 func (q *querier) Select(_ context.Context, _ bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if hints != nil {
-		return &seriesSet{rest: q.cluster.find(hints.Start, hints.End, matchers)}
+		return listed.Series(q.cluster.find(hints.Start, hints.End, matchers), nil)
 	}
-	return &seriesSet{rest: q.cluster.find(q.minMs, q.maxMs, matchers)}
+	return listed.Series(q.cluster.find(q.minMs, q.maxMs, matchers), nil)
 }
 
 func (q *querier) LabelValues(_ context.Context, name string, _ *storage.LabelHints, matchers ...*labels.Matcher) ([]string, annotations.Annotations, error) {
@@ -126,20 +124,3 @@ type chunkQuerier struct{ *querier }
 func (q chunkQuerier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.ChunkSeriesSet {
 	return storage.NewSeriesSetToChunkSet(q.querier.Select(ctx, sorted, hints, matchers...))
 }
-
-type seriesSet struct {
-	current storage.Series
-	rest    []storage.Series
-}
-
-func (s *seriesSet) Next() bool {
-	if len(s.rest) == 0 {
-		return false
-	}
-	s.current, s.rest = s.rest[0], s.rest[1:]
-	return true
-}
-
-func (s *seriesSet) At() storage.Series              { return s.current }
-func (*seriesSet) Err() error                        { return nil }
-func (*seriesSet) Warnings() annotations.Annotations { return nil }

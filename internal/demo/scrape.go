@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
+
+	"prism/internal/listed"
 )
 
 const (
@@ -87,7 +89,7 @@ func (s *scrapes) find(minMs, maxMs int64, matchers []*labels.Matcher) (found []
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, series := range s.series {
-		if !matches(matchers, series.labels) {
+		if !labels.Selector(matchers).Matches(series.labels) {
 			continue
 		}
 		all := series.samples
@@ -103,7 +105,7 @@ func (s *scrapes) find(minMs, maxMs int64, matchers []*labels.Matcher) (found []
 func (r recorded) Labels() labels.Labels { return r.labels }
 
 func (r recorded) Iterator(chunkenc.Iterator) chunkenc.Iterator {
-	return newIterator(len(r.samples),
+	return listed.Floats(len(r.samples),
 		func(i int) int64 { return int64(r.samples[i].Timestamp) },
 		func(i int) float64 { return float64(r.samples[i].Value) })
 }

@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
-	"github.com/prometheus/prometheus/tsdb/chunks"
-	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/advisor/gpurank/catalogue"
+	"prism/internal/listed"
 )
 
 // PriceMetric is the name of the price series.
@@ -66,58 +64,15 @@ type priceQuerier struct {
 func (q priceQuerier) Select(_ context.Context, _ bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	first := (min(max(q.minMs, 0), lastSampleMs) + minuteMs - 1) / minuteMs
 	last := min(q.maxMs, lastSampleMs) / minuteMs
-	set := &seriesList{}
+	count := int(max(last-first+1, 0))
+	timeMs := func(i int) int64 { return (first + int64(i)) * minuteMs }
+	var found []storage.Series
 	for _, p := range q.prices.series {
-		if !labels.Selector(matchers).Matches(p.labels) {
-			continue
+		if labels.Selector(matchers).Matches(p.labels) {
+			found = append(found, &storage.SeriesEntry{Lset: p.labels, SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator {
+				return listed.Floats(count, timeMs, func(int) float64 { return p.usdPerHour })
+			}})
 		}
-		samples := everyMinute{first: first, count: int(max(last-first+1, 0)), value: p.usdPerHour}
-		set.rest = append(set.rest, &storage.SeriesEntry{
-			Lset:             p.labels,
-			SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator { return storage.NewListSeriesIterator(samples) },
-		})
 	}
-	return set
+	return listed.Series(found, nil)
 }
-
-type seriesList struct {
-	current storage.Series
-	rest    []storage.Series
-}
-
-func (l *seriesList) Next() bool {
-	if len(l.rest) == 0 {
-		return false
-	}
-	l.current, l.rest = l.rest[0], l.rest[1:]
-	return true
-}
-
-func (l *seriesList) At() storage.Series              { return l.current }
-func (*seriesList) Err() error                        { return nil }
-func (*seriesList) Warnings() annotations.Annotations { return nil }
-
-// everyMinute makes up its samples as they are read.
-type everyMinute struct {
-	first int64
-	count int
-	value float64
-}
-
-func (e everyMinute) Len() int { return e.count }
-func (e everyMinute) Get(i int) chunks.Sample {
-	return sample{(e.first + int64(i)) * minuteMs, e.value}
-}
-
-type sample struct {
-	timeMs int64
-	value  float64
-}
-
-func (s sample) T() int64                    { return s.timeMs }
-func (sample) ST() int64                     { return 0 }
-func (s sample) F() float64                  { return s.value }
-func (sample) H() *histogram.Histogram       { return nil }
-func (sample) FH() *histogram.FloatHistogram { return nil }
-func (sample) Type() chunkenc.ValueType      { return chunkenc.ValFloat }
-func (s sample) Copy() chunks.Sample         { return s }
