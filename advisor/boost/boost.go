@@ -9,6 +9,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // Loss is what training minimises.
@@ -44,7 +46,7 @@ func Train(x [][]float64, y []float64, opts Options) (*Model, error) {
 	if err := checkTrainingSet(x, y); err != nil {
 		return nil, err
 	}
-	model := &Model{Features: len(x[0]), Base: mean(y)}
+	model := &Model{Features: len(x[0]), Base: stat.Mean(y, nil)}
 	if opts.Loss == Absolute {
 		model.Base = Median(y)
 	}
@@ -85,14 +87,6 @@ func checkTrainingSet(x [][]float64, y []float64) error {
 		}
 	}
 	return nil
-}
-
-func mean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values {
-		sum += v
-	}
-	return sum / float64(len(values))
 }
 
 // Median returns the middle of values, or NaN when there are none.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
 )
 
 func train(t testing.TB, x [][]float64, y []float64, opts Options) *Model {
@@ -75,7 +76,7 @@ func TestPredictsUnseenRows(t *testing.T) {
 	for i, row := range x {
 		errs = append(errs, math.Abs(model.Predict(row)-y[i]))
 	}
-	require.Less(t, mean(errs), 0.08)
+	require.Less(t, stat.Mean(errs, nil), 0.08)
 
 	opts.Trees = 20
 	x, y = synthetic(1, 600)

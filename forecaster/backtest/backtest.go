@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 const (
@@ -100,7 +101,7 @@ func pickOrigins(record Record, steps int, opts Options) []int {
 	var usable []int
 	nextValue := math.MaxInt
 	for i := count - 1; i >= first; i-- {
-		if !isFinite(record.Values[i]) {
+		if !numbers.IsFinite(record.Values[i]) {
 			continue
 		}
 		if i+steps < count && nextValue <= i+steps {
@@ -127,5 +128,5 @@ func burstThreshold(past Record) float64 {
 }
 
 func exceeds(values []float64, threshold float64) bool {
-	return slices.ContainsFunc(values, func(v float64) bool { return isFinite(v) && v >= threshold })
+	return slices.ContainsFunc(values, func(v float64) bool { return numbers.IsFinite(v) && v >= threshold })
 }

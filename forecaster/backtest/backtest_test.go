@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 func hourly(hours int, value func(hour int) float64) Record {
@@ -76,7 +77,7 @@ func TestGapsNeverSpoilAScore(t *testing.T) {
 			return random.NormFloat64()
 		}))
 		for _, score := range result.Scores {
-			require.True(t, isFinite(score.Error), score.Method)
+			require.True(t, numbers.IsFinite(score.Error), score.Method)
 			require.Greater(t, score.Error, 0.6, "nothing can foresee noise, unless the future leaks")
 		}
 	}

@@ -1,6 +1,12 @@
 package backtest
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"prism/internal/numbers"
+)
 
 // seasonalNaive fills dst with the next steps as they were a day before, or a week before for a
 // series sampled daily. With less history than that, it repeats the latest value.
@@ -15,7 +21,7 @@ func seasonalNaive(dst []float64, past Record) {
 	}
 	start := len(past.Values) - season
 	held := math.NaN()
-	for i := start; i >= 0 && !isFinite(held); i-- {
+	for i := start; i >= 0 && !numbers.IsFinite(held); i-- {
 		held = past.Values[i]
 	}
 	for i := range dst {
@@ -23,7 +29,7 @@ func seasonalNaive(dst []float64, past Record) {
 			dst[i] = dst[i-season]
 			continue
 		}
-		if v := past.Values[start+i]; isFinite(v) {
+		if v := past.Values[start+i]; numbers.IsFinite(v) {
 			held = v
 		}
 		dst[i] = held
@@ -35,26 +41,16 @@ func seasonalNaive(dst []float64, past Record) {
 // line, and none gives NaN.
 func (r Record) Line(windowMs int64) (level, slope float64) {
 	values := r.last(windowMs)
-	var count, meanX, meanY, varianceX, covariance float64
-	for i, y := range values {
-		if !isFinite(y) {
-			continue
+	var x, y []float64
+	for i, v := range values {
+		if numbers.IsFinite(v) {
+			x, y = append(x, float64(i-(len(values)-1))), append(y, v)
 		}
-		x := float64(i - (len(values) - 1))
-		count++
-		dx := x - meanX
-		meanX += dx / count
-		meanY += (y - meanY) / count
-		varianceX += dx * (x - meanX)
-		covariance += dx * (y - meanY)
 	}
-	if count == 0 {
-		return math.NaN(), 0
+	if len(y) < 2 {
+		return stat.Mean(y, nil), 0
 	}
-	if varianceX > 0 {
-		slope = covariance / varianceX
-	}
-	return meanY - slope*meanX, slope
+	return stat.LinearRegression(x, y, nil, false)
 }
 
 // predictLinear looks back as far as it looks ahead, and at least twelve steps.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 const (
@@ -49,7 +50,7 @@ func (r Record) Split(historyMs int64) (forecaster.History, forecaster.Tail) {
 	cut := max(len(r.Values)-int((r.EndMs-anchorMs)/r.StepMs), 0)
 	tail := r.Values[cut:]
 	if missing := int((r.EndMs-anchorMs)/r.StepMs) - len(tail); missing > 0 {
-		tail = slices.Concat(slices.Repeat([]float64{math.NaN()}, missing), tail)
+		tail = slices.Concat(numbers.Gaps(missing), tail)
 	}
 	history := r.Values[max(cut-int(historyMs/r.StepMs), 0):cut]
 	return forecaster.History{StepMs: r.StepMs, EndMs: anchorMs, Values: history},
@@ -59,17 +60,17 @@ func (r Record) Split(historyMs int64) (forecaster.History, forecaster.Tail) {
 // Trimmed is the record without the gaps at its two ends.
 func (r Record) Trimmed() Record {
 	last := len(r.Values) - 1
-	for last >= 0 && !isFinite(r.Values[last]) {
+	for last >= 0 && !numbers.IsFinite(r.Values[last]) {
 		last--
 	}
 	r = r.Until(last)
-	r.Values = r.Values[max(slices.IndexFunc(r.Values, isFinite), 0):]
+	r.Values = r.Values[max(slices.IndexFunc(r.Values, numbers.IsFinite), 0):]
 	return r
 }
 
 // Quantile is that of the finite values in the record's last spanMs, or NaN without any.
 func (r Record) Quantile(spanMs int64, level float64) float64 {
-	values := slices.DeleteFunc(slices.Clone(r.last(spanMs)), func(v float64) bool { return !isFinite(v) })
+	values := slices.DeleteFunc(slices.Clone(r.last(spanMs)), func(v float64) bool { return !numbers.IsFinite(v) })
 	if len(values) == 0 {
 		return math.NaN()
 	}
@@ -80,5 +81,3 @@ func (r Record) Quantile(spanMs int64, level float64) float64 {
 func (r Record) last(spanMs int64) []float64 {
 	return r.Values[max(len(r.Values)-int(spanMs/r.StepMs), 0):]
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

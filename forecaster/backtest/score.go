@@ -1,6 +1,10 @@
 package backtest
 
-import "math"
+import (
+	"math"
+
+	"prism/internal/numbers"
+)
 
 // Result is the outcome of one series' backtest.
 type Result struct {
@@ -34,7 +38,7 @@ type tally struct {
 
 func (t *tally) addPath(path, actual []float64) {
 	for i, v := range actual {
-		if isFinite(v) {
+		if numbers.IsFinite(v) {
 			t.values++
 			t.absolute += math.Abs(v - path[i])
 			t.pinball += math.Abs(v - path[i])
@@ -44,7 +48,7 @@ func (t *tally) addPath(path, actual []float64) {
 
 func (t *tally) addQuantiles(quantiles, actual []float64) {
 	for i, v := range actual {
-		if !isFinite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
 		row := quantiles[i*len(levels):][:len(levels)]

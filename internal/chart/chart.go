@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot"
 
+	"prism/internal/numbers"
 	"prism/internal/output"
 )
 
@@ -35,7 +36,7 @@ func (c Chart) xRange() (first, last float64) {
 func (c Chart) yRange() (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, v := range slices.Concat(c.Past, c.Low, c.Median, c.High, []float64{c.Threshold}) {
-		if isFinite(v) {
+		if numbers.IsFinite(v) {
 			low, high = min(low, v), max(high, v)
 		}
 	}
@@ -106,5 +107,3 @@ func valueTicks(low, high float64) (ticks []plot.Tick) {
 	}
 	return ticks
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"prism/internal/numbers"
 	"prism/internal/output"
 )
 
@@ -112,7 +113,7 @@ func (c Chart) plot() *plot.Plot {
 
 // fromOrigin starts a future line at the last actual value.
 func (c Chart) fromOrigin(values []float64) (points plotter.XYs) {
-	if now := c.Past[len(c.Past)-1]; isFinite(now) {
+	if now := c.Past[len(c.Past)-1]; numbers.IsFinite(now) {
 		points = append(points, plotter.XY{X: 0, Y: now})
 	}
 	for i, v := range values {
@@ -131,10 +132,10 @@ func (c Chart) bandOutline() plotter.XYs {
 
 func unbrokenRuns(values []float64, firstX float64) (runs []plotter.XYs) {
 	for i, v := range values {
-		if !isFinite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
-		if i == 0 || !isFinite(values[i-1]) {
+		if i == 0 || !numbers.IsFinite(values[i-1]) {
 			runs = append(runs, nil)
 		}
 		runs[len(runs)-1] = append(runs[len(runs)-1], plotter.XY{X: firstX + float64(i), Y: v})

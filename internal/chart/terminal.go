@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"prism/internal/numbers"
 	"prism/internal/output"
 )
 
@@ -101,12 +102,12 @@ func (v *canvas) drawBackdrop(c Chart) {
 // drawLine joins values that lie one step apart, starting at x.
 func (v *canvas) drawLine(values []float64, x float64, colour string) {
 	for i, value := range values {
-		if !isFinite(value) {
+		if !numbers.IsFinite(value) {
 			continue
 		}
 		toX, toY := v.dotX(x+float64(i)), v.dotY(value)
 		fromX, fromY := toX, toY
-		if i > 0 && isFinite(values[i-1]) {
+		if i > 0 && numbers.IsFinite(values[i-1]) {
 			fromX, fromY = v.dotX(x+float64(i-1)), v.dotY(values[i-1])
 		}
 		dots := max(toX-fromX, toY-fromY, fromY-toY, 1)

@@ -8,6 +8,7 @@ import (
 
 	"prism/forecaster"
 	"prism/forecaster/backtest"
+	"prism/internal/numbers"
 )
 
 const (
@@ -30,10 +31,10 @@ var roundStepsMs = []int64{
 // Until is the series from its first finite reading to its last one at or before a time.
 func (s Series) Until(timeMs int64) Series {
 	end := sort.Search(len(s.TimesMs), func(i int) bool { return s.TimesMs[i] > timeMs })
-	for end > 0 && !isFinite(s.Values[end-1]) {
+	for end > 0 && !numbers.IsFinite(s.Values[end-1]) {
 		end--
 	}
-	start := max(slices.IndexFunc(s.Values[:end], isFinite), 0)
+	start := max(slices.IndexFunc(s.Values[:end], numbers.IsFinite), 0)
 	return Series{Name: s.Name, TimesMs: s.TimesMs[start:end], Values: s.Values[start:end]}
 }
 
@@ -46,7 +47,7 @@ func (s Series) intervalMs() int64 {
 	var intervals []int64
 	later := -1
 	for i := len(s.Values) - 1; i >= 0 && len(intervals) < enough; i-- {
-		if !isFinite(s.Values[i]) {
+		if !numbers.IsFinite(s.Values[i]) {
 			continue
 		}
 		if later >= 0 {
@@ -85,8 +86,8 @@ func (s Series) Grid(stepMs, lengthMs int64) (history forecaster.History, tail f
 	blocks := int((min(lengthMs, s.SpanMs()+stepMs) + blockMs - 1) / blockMs)
 	perBlock := int(blockMs / stepMs)
 
-	record := backtest.Record{StepMs: stepMs, EndMs: endMs, Values: gaps(blocks*perBlock + int((endMs-anchorMs)/stepMs))}
-	highs, lows := gaps(blocks), gaps(blocks)
+	record := backtest.Record{StepMs: stepMs, EndMs: endMs, Values: numbers.Gaps(blocks*perBlock + int((endMs-anchorMs)/stepMs))}
+	highs, lows := numbers.Gaps(blocks), numbers.Gaps(blocks)
 	// A reading that is a little late still belongs to the step that it was due at.
 	slackMs := min(s.intervalMs(), stepMs) / 2
 	for i, v := range slices.Backward(s.Values) {
@@ -94,7 +95,7 @@ func (s Series) Grid(stepMs, lengthMs int64) (history forecaster.History, tail f
 		if bucket < 0 {
 			break
 		}
-		if !isFinite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
 		if math.IsNaN(record.Values[bucket]) {
@@ -129,7 +130,7 @@ func AddSteps(t time.Time, steps int, stepMs int64) time.Time {
 func (s Series) recent(shiftMs int64) (readings []forecaster.Reading) {
 	sinceMs := s.TimesMs[len(s.TimesMs)-1] - forecaster.ConfirmMs
 	for i, v := range slices.Backward(s.Values) {
-		if !isFinite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
 		readings = append(readings, forecaster.Reading{TimeMs: s.TimesMs[i] - shiftMs, Value: v})
@@ -140,5 +141,3 @@ func (s Series) recent(shiftMs int64) (readings []forecaster.Reading) {
 	slices.Reverse(readings)
 	return readings
 }
-
-func gaps(count int) []float64 { return slices.Repeat([]float64{math.NaN()}, count) }

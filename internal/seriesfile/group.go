@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"prism/internal/numbers"
 	"prism/internal/table"
 )
 
@@ -119,7 +120,7 @@ func mean(values []float64, rows []int) (result float64, differ bool) {
 	result, count := math.NaN(), 0.0
 	for _, row := range rows {
 		v := values[row]
-		if !isFinite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
 		if count++; count == 1 {
@@ -130,8 +131,6 @@ func mean(values []float64, rows []int) (result float64, differ bool) {
 	}
 	return result, differ
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // namer names series as Prometheus does, from the value column and the labels that vary.
 func (r *reader) namer() func(g *group, value int) string {

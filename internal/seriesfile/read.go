@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"prism/internal/numbers"
 	"prism/internal/table"
 )
 
@@ -146,7 +146,7 @@ func (r *reader) addRow(row []string) error {
 		if err != nil {
 			return err
 		}
-		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		if numbers.IsFinite(value) {
 			if value, err = r.units[i].convert(value, unit); err != nil {
 				return r.Errorf(column, "%w", err)
 			}
