@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -108,4 +109,17 @@ func (f *ioShareFlags) load() (*ioshare.Model, error) {
 		return ioshare.Shipped()
 	}
 	return readFrom(f.model, ioshare.ReadModel)
+}
+
+// readFrom opens a file for read, and names it in any error.
+func readFrom[T any](path string, read func(io.Reader) (T, error)) (value T, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return value, err
+	}
+	defer file.Close()
+	if value, err = read(file); err != nil {
+		return value, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
 }

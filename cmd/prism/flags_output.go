@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+	"github.com/google/renameio/v2"
 
 	"prism/internal/output"
 )
@@ -30,7 +33,7 @@ func addOutputFlags(command *kingpin.CmdClause, formats ...string) *outputFlags 
 }
 
 // settle fixes the format, and refuses before any work what could only end badly.
-func (f *outputFlags) settle(p *program, inputFile string) error {
+func (f *outputFlags) settle(p *program, inputFiles ...string) error {
 	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(f.file), "."))
 	switch {
 	case f.format != "":
@@ -44,10 +47,11 @@ func (f *outputFlags) settle(p *program, inputFile string) error {
 	if f.format == "png" && f.file == "" && output.TerminalWidth(p.stdout) > 0 {
 		return errors.New("a terminal cannot show a PNG; add --output.file")
 	}
-	in, inErr := os.Stat(inputFile)
 	out, outErr := os.Stat(f.file)
-	if inErr == nil && outErr == nil && os.SameFile(in, out) {
-		return errors.New("--output.file: that would overwrite the input")
+	for _, file := range inputFiles {
+		if in, inErr := os.Stat(file); inErr == nil && outErr == nil && os.SameFile(in, out) {
+			return errors.New("--output.file: that would overwrite the input")
+		}
 	}
 	return nil
 }
@@ -63,4 +67,40 @@ func (f *outputFlags) write(p *program, render func(io.Writer) error) error {
 	}
 	buffered := bufio.NewWriter(file)
 	return errors.Join(render(buffered), buffered.Flush(), file.Close())
+}
+
+// writeResult writes JSON in the shape of the API's data, and the other formats from the table.
+func (f *outputFlags) writeResult(p *program, data any, table output.Table) error {
+	return f.write(p, func(w io.Writer) error {
+		if f.format != "json" {
+			return table.Write(w, f.format)
+		}
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(data)
+	})
+}
+
+func (f *outputFlags) writeTable(p *program, table output.Table) error {
+	return f.write(p, func(w io.Writer) error { return table.Write(w, f.format) })
+}
+
+// addModelOutputFlag takes the file for a fitted model.
+func addModelOutputFlag(command *kingpin.CmdClause) *outputFlags {
+	f := &outputFlags{format: "json"}
+	command.Flag("output.file", "File for the model.").Short('o').PlaceHolder("FILE").Required().StringVar(&f.file)
+	return f
+}
+
+// writeModel replaces the file in one step, since it may hold the model that the new one extends.
+func (f *outputFlags) writeModel(write func(io.Writer) error) error {
+	var model bytes.Buffer
+	if err := write(&model); err != nil {
+		return err
+	}
+	// A link or a device is written through, not replaced.
+	if info, err := os.Lstat(f.file); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(f.file, model.Bytes(), 0o666)
+	}
+	return renameio.WriteFile(f.file, model.Bytes(), 0o666)
 }

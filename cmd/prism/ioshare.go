@@ -32,7 +32,7 @@ func addIOShareMeasure(p *program, parent *kingpin.CmdClause) {
 	settings := command.Flag("set", "A setting of all the runs, such as workload=unet3d. Repeatable.").PlaceHolder("NAME=VALUE").StringMap()
 	out := addOutputFlags(command, output.Formats...)
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, *paths...); err != nil {
+		if err := out.settle(p, *paths...); err != nil {
 			return err
 		}
 		opts.Settings = *settings
@@ -77,7 +77,7 @@ func addIOShareTrain(p *program, parent *kingpin.CmdClause) {
 	caveat := command.Flag("caveat", "A sentence to show with each of the model's predictions.").PlaceHolder("TEXT").String()
 	format := command.Flag("output.format", "Format of the list of settings.").Default("table").Enum(output.Formats...)
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, in.file); err != nil {
+		if err := out.settle(p, in.file); err != nil {
 			return err
 		}
 		runs, err := in.read()
@@ -118,7 +118,7 @@ func addIOSharePredict(p *program, parent *kingpin.CmdClause) {
 	extrapolate := command.Flag("extrapolate", "Flag, not refuse, a configuration outside what the model learned.").Bool()
 	source, out := addIOShareFlags(command), addOutputFlags(command, output.Formats...)
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, in.file, source.model); err != nil {
+		if err := out.settle(p, in.file, source.model); err != nil {
 			return err
 		}
 		model, err := source.load()
@@ -195,7 +195,7 @@ func addIOShareEvaluate(p *program, parent *kingpin.CmdClause) {
 	command.Flag("split", "A column whose values are held out in turn, in place of configurations. Repeatable.").
 		PlaceHolder("COLUMN").StringsVar(&opts.Splits)
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, in.file); err != nil {
+		if err := out.settle(p, in.file); err != nil {
 			return err
 		}
 		in.opts.Labels = opts.Splits

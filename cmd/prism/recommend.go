@@ -27,7 +27,7 @@ func addRecommendRank(p *program, recommend *kingpin.CmdClause) {
 	sources, upstream := addAdviserFlags(command), addUpstreamFlags(command)
 	out := addOutputFlags(command, output.Formats...)
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, append(sources.files(), sources.model)...); err != nil {
+		if err := out.settle(p, append(sources.files(), sources.model)...); err != nil {
 			return err
 		}
 		adviser, err := sources.load()
@@ -95,7 +95,7 @@ func addRecommendCatalogue(p *program, recommend *kingpin.CmdClause) {
 	command := recommend.Command("catalogue", "List the instances and their prices, as prism reads them.")
 	sources, out := addAdviserFlags(command), addOutputFlags(command, output.Formats...)
 	p.handle(command, func(context.Context) error {
-		if err := out.settleAgainst(p, sources.files()...); err != nil {
+		if err := out.settle(p, sources.files()...); err != nil {
 			return err
 		}
 		offers, err := sources.loadCatalogue()

@@ -51,7 +51,7 @@ func addRecommendFit(p *program, recommend *kingpin.CmdClause) {
 	in, out := addMeasurementFlags(command), addModelOutputFlag(command)
 	fresh := command.Flag("fresh", "Learn from these measurements alone.").Bool()
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, in.inputs()...); err != nil {
+		if err := out.settle(p, in.inputs()...); err != nil {
 			return err
 		}
 		measurements, model, err := in.read()
@@ -83,7 +83,7 @@ func addRecommendEvaluate(p *program, recommend *kingpin.CmdClause) {
 		Default(string(gpurank.ByWorkload), string(gpurank.ByGPU)).
 		Enums(string(gpurank.ByWorkload), string(gpurank.ByGPU), string(gpurank.ByChip))
 	p.handle(command, func(ctx context.Context) error {
-		if err := out.settleAgainst(p, append(in.inputs(), in.model, *listsFile)...); err != nil {
+		if err := out.settle(p, append(in.inputs(), in.model, *listsFile)...); err != nil {
 			return err
 		}
 		measurements, _, err := in.read()

@@ -29,6 +29,12 @@ func (p *program) inParallel(ctx context.Context, title string, count int, work 
 	return cmp.Or(group.Wait(), ctx.Err())
 }
 
+func (p *program) note(notes ...string) {
+	for _, note := range notes {
+		fmt.Fprintln(p.stderr, "note:", output.Printable(note))
+	}
+}
+
 func (p *program) warn(format string, args ...any) {
 	fmt.Fprintln(p.stderr, "warning:", output.Printable(fmt.Sprintf(format, args...)))
 }
