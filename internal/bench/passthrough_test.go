@@ -55,7 +55,7 @@ func TestPassThrough(t *testing.T) {
 	var size int64
 	before := peakResident(t, prism)
 	large := inTurns(7, func(server *promtest.Program) time.Duration {
-		took, bytes, err := fetch(server, ranged("x", endMs-10_000*minute, endMs, minute), io.Discard)
+		took, bytes, err := fetch(server, ranged("x", endMs-11_000*minute, endMs, minute), io.Discard)
 		require.NoError(t, err)
 		size = bytes
 		return took
