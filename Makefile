@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: bench build test test-integration lint docs
+.PHONY: bench build test test-integration lint docs ui check-ui test-ui bench-ui screenshot
 
 build: ## Build ./prism.
 	go build -o prism ./cmd/prism
@@ -32,3 +32,26 @@ release: ## The same, for a tagged commit.
 check-install: ## Install the Debian package here, try it, the archive and a fresh clone, and purge it.
 	PRISM_LINUX_AMD64_ONLY=1 $(MAKE) snapshot
 	go test -tags install -count 1 ./deploy/release
+
+# The targets below are for work on the web page, and need Node 20. Building prism does not.
+UI := npm --prefix web/ui --silent run
+UI_PACKAGES := web/ui/node_modules/.package-lock.json
+
+$(UI_PACKAGES): web/ui/package-lock.json
+	npm --prefix web/ui ci --ignore-scripts --no-audit --no-fund
+
+ui: $(UI_PACKAGES) ## Format and type-check web/ui, and renew its committed build.
+	$(UI) build
+
+check-ui: $(UI_PACKAGES) ## Fail on a type error, unformatted source or a stale build.
+	$(UI) check
+
+test-ui: build $(UI_PACKAGES) ## Drive every page in Chromium. Needs chromium and promtool on PATH.
+	$(UI) test
+
+bench-ui: build $(UI_PACKAGES) ## Time the drawing of 200 series.
+	$(UI) bench
+
+screenshot: build $(UI_PACKAGES) ## Retake docs/images/explore.png. Needs chromium and pngquant.
+	$(UI) screenshot
+	pngquant --force --strip --nofs --ext .png docs/images/explore.png

@@ -1,18 +1,11 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
 
 	"prism/promql"
-)
-
-const (
-	defaultExplained = 20
-	maxExplained     = 1000
 )
 
 type explanation struct {
@@ -47,35 +40,7 @@ type weight struct {
 }
 
 func (s *server) explain(r *http.Request) (reply, error) {
-	p := &params{form: r.Form}
-	p.require("query")
-	req := promql.ExplainRequest{
-		Query:   r.Form.Get("query"),
-		Time:    p.time("time"),
-		Horizon: p.duration("horizon", 24*time.Hour),
-		Limit:   p.count("limit", defaultExplained),
-	}
-	if req.Limit < 1 || req.Limit > maxExplained {
-		p.fail("limit", fmt.Errorf("give from 1 to %d series", maxExplained))
-	}
-	if req.Horizon < time.Second {
-		p.fail("horizon", fmt.Errorf("it is %s; give a duration such as 6h", req.Horizon))
-	}
-	ctx, leave, err := s.admit(s.onBehalfOf(r, "horizon").Context(), p)
-	if err != nil {
-		return reply{}, err
-	}
-	defer leave()
-
-	explanations, notes, err := s.Engine.Explain(ctx, req)
-	if err != nil {
-		return reply{}, err
-	}
-	data := make([]explanation, len(explanations))
-	for i, x := range explanations {
-		data[i] = newExplanation(x)
-	}
-	return reply{data: data, notes: notes}, nil
+	return inspect(s, r, s.Engine.Explain, newExplanation)
 }
 
 func newExplanation(x promql.Explanation) explanation {

@@ -56,6 +56,8 @@ type Options struct {
 	// Adviser and IOShare answer their endpoints, which are absent if they are nil.
 	Adviser *gpurank.Adviser
 	IOShare *ioshare.Model
+	// Setup is what the UI says about this server.
+	Setup Setup
 
 	// RoutePrefix is the path that prism serves under, and ExternalPath the one that clients see.
 	RoutePrefix, ExternalPath string
@@ -140,7 +142,12 @@ func (s *server) routes() http.Handler {
 		getOrPost("/prism/api/v1/ioshare", s.tabular("ioshare", s.ioShare))
 		getOrPost("/prism/api/v1/ioshare/options", s.api("ioshare_options", s.ioShareOptions))
 	}
-	r.Handle("/prism/*", http.NotFoundHandler())
+	getOrPost("/prism/api/v1/backtest", s.withForm(s.api("backtest", s.backtest)))
+	getOrPost("/prism/api/v1/describe", s.withForm(s.api("describe", s.describe)))
+	getOrPost("/prism/api/v1/status", s.withForm(s.api("status", s.status)))
+	r.Method(http.MethodGet, "/prism/api/v1/about", s.api("about", s.about))
+	r.HandleFunc("/prism", redirectToUI)
+	r.Handle("/prism/*", s.metrics.instrument("ui", compressed(http.HandlerFunc(serveUI))))
 	return r
 }
 

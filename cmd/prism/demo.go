@@ -32,7 +32,7 @@ func addDemo(p *program) {
 		defer stop()
 
 		var once sync.Once
-		setup := proxySetup{upstream: upstream, registry: newRegistry(), listening: func(address net.Addr) {
+		setup := proxySetup{upstream: upstream, registry: newRegistry(), synthetic: true, listening: func(address net.Addr) {
 			once.Do(func() { printDemoGuide(p.stdout, proxy.web.localURL(address)) })
 		}}
 		group, ctx := errgroup.WithContext(ctx)
@@ -45,6 +45,7 @@ func addDemo(p *program) {
 func demoAPI(cluster *demo.Cluster) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", promapi.Handler(cluster, promapi.Options{}))
+	mux.Handle("/{$}", http.RedirectHandler("/prism/", http.StatusFound))
 	mux.HandleFunc("/api/v1/metadata", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(map[string]any{"status": "success", "data": cluster.Metadata()})
@@ -85,7 +86,11 @@ func (f *webFlags) localURL(address net.Addr) string {
 func printDemoGuide(w io.Writer, address string) {
 	fmt.Fprintf(w, `
 prism is serving a synthetic GPU cluster at %[1]s
-None of its data is real. Use that address as a Prometheus data source in Grafana,
+None of its data is real. See its forecasts in a browser:
+
+  %[1]s/prism/
+
+Or use the first address as a Prometheus data source in Grafana,
 and end the time range at now+6h. Or ask for the next six hours here:
 
   curl %[1]s/api/v1/query_range -d step=1h -d start=$(date +%%s) -d end=$(($(date +%%s) + 21600)) \

@@ -79,6 +79,7 @@ type proxySetup struct {
 	client    remote.Options
 	registry  *prometheus.Registry
 	listening func(net.Addr)
+	synthetic bool
 }
 
 // run joins the packages into the proxy, and serves until the context ends.
@@ -128,6 +129,7 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 	})
 	server.Upstream, server.Engine, server.Live = setup.upstream, engine, client
 	server.Logger, server.Registry = p.logger, setup.registry
+	server.Setup = web.Setup{Synthetic: setup.synthetic, SharedCache: cacheOpts.ValkeyURL != "", HistoryMethod: client.Method}
 
 	if len(rulerOpts.Files) > 0 {
 		rulerOpts.Engine, rulerOpts.ExternalURL = engine, f.web.publicURL()

@@ -1,0 +1,122 @@
+package promql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/schema"
+	"github.com/prometheus/prometheus/util/annotations"
+
+	"prism/forecaster"
+	"prism/internal/history"
+)
+
+// InspectRequest picks the series to explain or to backtest.
+type InspectRequest struct {
+	// Query is a function's first argument, or a query whose first prism call gives that.
+	Query string
+	Time  time.Time
+	// Horizon is how far ahead the forecasts in question look.
+	Horizon time.Duration
+	// Limit is the most series to inspect.
+	Limit int
+	// Only, if set, picks the series with just these labels beside its name.
+	Only *labels.Labels
+}
+
+// ErrBadQuery marks the failures of Explain, Backtest and Read that lie in the query's text.
+var ErrBadQuery = errors.New(`invalid parameter "query"`)
+
+// inspection is a look at some of a query's series from one origin.
+type inspection struct {
+	*evaluation
+	req                 InspectRequest
+	originMs, horizonMs int64
+}
+
+func (e *Engine) newInspection(req InspectRequest) (*inspection, error) {
+	c, _, err := e.firstCall(req.Query, instant(req.Time.UnixMilli()))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadQuery, err)
+	}
+	in := &inspection{evaluation: &evaluation{scope: e.newScope(nil, nil), call: c}, req: req, horizonMs: req.Horizon.Milliseconds()}
+	in.originMs = in.originAt(0)
+	return in, e.checkHorizon(in.horizonMs)
+}
+
+// firstCall is the query's first use of a function. If it has none, it is a forecast of the query.
+func (e *Engine) firstCall(query string, g grid) (_ *call, written bool, _ error) {
+	expr, err := e.syntax.resolve(query, g)
+	if err != nil {
+		return nil, false, err
+	}
+	p, err := newPlan(e.syntax, &expr, g)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(p.calls) == 0 {
+		c, err := newCall(forecastFunction, expr, nil, g)
+		return c, false, err
+	}
+	p.calls[0].grid = g
+	return p.calls[0], true, nil
+}
+
+// inspect applies look to each chosen series that is live at the origin, in the order of their
+// labels. A series for which look reports forecaster.ErrNoReadings is left out with a warning.
+func inspect[T any](ctx context.Context, in *inspection, look func(context.Context, labels.Labels, *history.Cursor, *outcome) (T, error)) ([]T, annotations.Annotations, error) {
+	ctx, cancel := in.withTimeout(ctx)
+	defer cancel()
+	set, err := in.readHistory(ctx)
+	if err != nil {
+		return nil, nil, in.explainFailure(ctx, err)
+	}
+	chosen, outcomes := in.choose(set)
+	findings := make([]T, len(chosen))
+	err = in.inParallel(ctx, len(chosen), func() func(int) error {
+		cursor := set.Cursor()
+		return func(job int) (err error) {
+			series, o := set.Series[chosen[job]], &outcomes[chosen[job]]
+			cursor.Reset(series)
+			findings[job], err = look(ctx, series.Labels, cursor, o)
+			if o.unreadable = errors.Is(err, forecaster.ErrNoReadings); o.unreadable {
+				return nil
+			}
+			return err
+		}
+	})
+	if err != nil {
+		return nil, nil, in.explainFailure(ctx, err)
+	}
+	in.noteSeries(set, outcomes)
+
+	readable := findings[:0]
+	for job, finding := range findings {
+		if !outcomes[chosen[job]].unreadable {
+			readable = append(readable, finding)
+		}
+	}
+	return readable, in.notes, nil
+}
+
+// choose returns the indexes of the series to look at, and the state of every series.
+func (in *inspection) choose(set *history.Set) (chosen []int, outcomes []outcome) {
+	outcomes = make([]outcome, len(set.Series))
+	cursor := set.Cursor()
+	for i, series := range set.Series {
+		cursor.Reset(series)
+		outcomes[i].state = cursor.State(in.originMs)
+		wanted := in.req.Only == nil || labels.Equal(*in.req.Only, series.Labels.DropReserved(schema.IsMetadataLabel))
+		if wanted && outcomes[i].state == history.Live {
+			chosen = append(chosen, i)
+		}
+	}
+	if len(chosen) > in.req.Limit {
+		in.notes.Add(fmt.Errorf("only the first %d of %d series are listed; narrow the query or raise limit", in.req.Limit, len(chosen)))
+		chosen = chosen[:in.req.Limit]
+	}
+	return chosen, outcomes
+}

@@ -1,0 +1,39 @@
+// Durations in seconds, and their Prometheus spelling.
+
+export const minute = 60;
+export const hour = 60 * minute;
+export const day = 24 * hour;
+
+const units = { y: 365 * day, w: 7 * day, d: day, h: hour, m: minute, s: 1 };
+
+/** Reads "90m" or "1d 12h". Anything else, or nothing, is undefined. */
+export function parseDuration(text: string | null): number | undefined {
+  const compact = text?.replace(/\s/g, "").toLowerCase() ?? "";
+  if (!/^(\d{1,9}(\.\d+)?[ywdhms])+$/.test(compact)) return undefined;
+  let seconds = 0;
+  for (const [, count, unit] of compact.matchAll(/([\d.]+)(\w)/g)) {
+    seconds += Number(count) * units[unit as keyof typeof units];
+  }
+  return Math.round(seconds) || undefined;
+}
+
+function parts(seconds: number): string[] {
+  const found: string[] = [];
+  let rest = Math.round(seconds);
+  for (const unit of ["d", "h", "m", "s"] as const) {
+    if (rest >= units[unit]) found.push(Math.floor(rest / units[unit]) + unit);
+    rest %= units[unit];
+  }
+  return found.length > 0 ? found : ["0s"];
+}
+
+/** Exact to the second, as PromQL takes it: "1d12h". */
+export function durationLiteral(seconds: number): string {
+  return parts(seconds).join("");
+}
+
+/** Rounded to two units, for reading: "1d 12h". */
+export function formatDuration(seconds: number): string {
+  const unit = seconds >= day ? hour : seconds >= hour ? minute : 1;
+  return parts(Math.round(seconds / unit) * unit).join(" ");
+}

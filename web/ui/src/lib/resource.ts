@@ -1,0 +1,46 @@
+import { useCallback, useEffect, useState } from "preact/hooks";
+
+export interface Resource<T> {
+  /** The latest answer. It stays while the next one loads, so that the page does not jump. */
+  data?: T;
+  error?: Error;
+  loading: boolean;
+  reload: () => void;
+}
+
+/** Loads anew whenever the inputs change, and cancels the load before. With `delayMs`, inputs must rest that long first. */
+export function useResource<T>(inputs: unknown[], load: (signal: AbortSignal) => Promise<T>, delayMs = 0): Resource<T> {
+  const [attempt, setAttempt] = useState(0);
+  const [settled, setSettled] = useState<{ key?: string; data?: T; error?: Error }>({});
+  const key = JSON.stringify([attempt, inputs]);
+
+  useEffect(() => {
+    const controller = new AbortController();
+    const settle = (outcome: { data?: T; error?: Error }) => {
+      if (!controller.signal.aborted) setSettled({ key, ...outcome });
+    };
+    const start = () =>
+      load(controller.signal).then(
+        (data) => settle({ data }),
+        (error: Error) => settle({ error }),
+      );
+    const timer = setTimeout(start, settled.key === undefined ? 0 : delayMs);
+    return () => {
+      clearTimeout(timer);
+      controller.abort();
+    };
+  }, [key]);
+
+  const loading = settled.key !== key;
+  const reload = useCallback(() => setAttempt((count) => count + 1), []);
+  return { data: settled.data, error: loading ? undefined : settled.error, loading, reload };
+}
+
+/** The main resource, which also shows as busy or failed when one that adds to it is. */
+export function withExtra<T>(main: Resource<T>, extra: Resource<unknown>): Resource<T> {
+  function reload() {
+    main.reload();
+    extra.reload();
+  }
+  return { data: main.data, error: main.error ?? extra.error, loading: main.loading || extra.loading, reload };
+}

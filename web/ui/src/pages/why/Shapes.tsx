@@ -1,0 +1,68 @@
+import type { Shape } from "../../api/types";
+import { Card, Empty } from "../../components/Card";
+import { hour } from "../../lib/duration";
+import { formatPercent, formatValue, plural } from "../../lib/format";
+import { extent } from "../../lib/grid";
+
+const weekdays = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+export function Shapes({ shapes }: { shapes: Shape[] }) {
+  const [low, high] = extent(shapes.map((shape) => shape.values)) ?? [0, 1];
+  const scale =
+    shapes.length > 0 ? ` All run from ${formatValue(low, 3)} to ${formatValue(high, 3)}, and from midnight in prism's time zone.` : "";
+  return (
+    <Card title="Learned shapes" hint={`The kinds of day in this series' history, and the weekdays that they fell on.${scale}`}>
+      {shapes.length === 0 ? (
+        <Empty>None: shapes need three days of history in which the series varies.</Empty>
+      ) : (
+        <ul class="shapes">
+          {shapes.map((shape) => (
+            <li>
+              <p>
+                <strong>{formatPercent(shape.share)}</strong> <span class="hint">{plural(shape.days.length, "day")}</span>
+              </p>
+              <Sparkline values={shape.values} low={low} high={high} />
+              <Weekdays days={shape.days} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}
+
+function Sparkline({ values, low, high }: { values: number[]; low: number; high: number }) {
+  const points = values
+    .map((value, i) => `${(100 * i) / (values.length - 1 || 1)},${38 - (36 * (value - low)) / (high - low || 1)}`)
+    .join(" ");
+  return (
+    <>
+      <svg viewBox="0 0 100 40" preserveAspectRatio="none" role="img" aria-label="The shape over a day">
+        <polygon points={`0,40 ${points} 100,40`} />
+        <polyline points={points} />
+      </svg>
+      <p class="hours" aria-hidden="true">
+        <span>00:00</span>
+        <span>12:00</span>
+        <span>24:00</span>
+      </p>
+    </>
+  );
+}
+
+function Weekdays({ days }: { days: number[] }) {
+  // Noon in prism's zone has the same date in UTC for nearly every zone.
+  const indexes = days.map((midnight) => (new Date(1000 * (midnight + 12 * hour)).getUTCDay() + 6) % 7);
+  return (
+    <p class="weekdays">
+      {weekdays.map((name, weekday) => {
+        const count = indexes.filter((index) => index === weekday).length;
+        return (
+          <span key={name} class={count > 0 ? "seen" : undefined} title={plural(count, name)}>
+            {name[0]}
+          </span>
+        );
+      })}
+    </p>
+  );
+}

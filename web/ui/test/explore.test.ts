@@ -1,0 +1,169 @@
+import assert from "node:assert/strict";
+import type { Page } from "playwright-core";
+import { settle, visit } from "./harness";
+import { assertShows, card, figure, fill, html, originOf, paramOf, pools, rows, suite } from "./suite";
+
+const demo = suite();
+const total = "sum(gpus_allocated)";
+
+async function assertFigures(page: Page, series: string, window: string, threshold: number) {
+  const now = await originOf(page);
+  const expected = {
+    Now: series,
+    "Burst probability": `prism_burst_probability(${series}, ${window}, ${threshold})`,
+    "Time to reach": `prism_time_until_above(${series}, ${window}, ${threshold})`,
+    "Early estimate": `prism_time_until_above(${series}, ${window}, ${threshold}, 0.1)`,
+    "Expected peak": `prism_peak(${series}, ${window})`,
+  };
+  for (const [title, query] of Object.entries(expected)) assertShows(await figure(page, title), await demo.value(query, now));
+}
+
+async function thresholdOf(page: Page): Promise<number> {
+  return Number(await page.getByLabel("Threshold", { exact: true }).inputValue());
+}
+
+demo.test("the demo's root opens on a forecast", async (page) => {
+  await page.goto(`${demo.prism.url}/`);
+  await settle(page);
+  assert.equal(page.url(), `${demo.prism.url}/prism/`);
+  assert.equal(await page.getByRole("textbox", { name: "Query" }).innerText(), total);
+  await assertFigures(page, total, "1d", await thresholdOf(page));
+});
+
+demo.test("a view reads its history from the upstream once", async (page) => {
+  const fullReads = async () => (await demo.api("/prism/api/v1/status")).cache.misses;
+  const before = await fullReads();
+  await visit(page, demo.prism, "", { query: "max(gpus_pending)" });
+  assert.equal(await fullReads(), before + 1);
+});
+
+demo.test("the chart reads out actual values before now, and the median and band after it", async (page) => {
+  await visit(page, demo.prism, "", { range: "1d", horizon: "1d" });
+  const now = await originOf(page);
+  const area = (await page.locator(".hover").boundingBox())!;
+  async function readAt(share: number) {
+    await page.mouse.move(area.x + share * area.width, area.y + area.height - 4);
+    return (await page.locator(".tooltip div > :last-child").innerText()).match(/-?[\d.]+/g)!;
+  }
+  const [actual, ...noBand] = await readAt(0.25);
+  assertShows(actual, await demo.value(total, now - 12 * 3600));
+  assert.deepEqual(noBand, []);
+
+  const forecast = await readAt(0.75);
+  for (const [i, level] of [0.5, 0.1, 0.9].entries())
+    assertShows(forecast[i], await demo.value(`prism_forecast(${total}, 12h, ${level})`, now));
+});
+
+demo.test("the threshold follows the pointer and the keys, and the address keeps it", async (page) => {
+  await visit(page, demo.prism, "", { threshold: "58" });
+  const line = page.getByRole("slider", { name: "Threshold line" });
+  const [low, high] = [Number(await line.getAttribute("aria-valuemin")), Number(await line.getAttribute("aria-valuemax"))];
+  const [box, area] = [(await line.boundingBox())!, (await page.locator(".hover").boundingBox())!];
+  await page.mouse.move(box.x + 200, box.y + 8);
+  await page.mouse.down();
+  await page.mouse.move(box.x + 200, box.y + 8 + (13 * area.height) / (high - low), { steps: 5 });
+  await settle(page);
+  const dragged = await thresholdOf(page);
+  assert.equal(Math.round(dragged), 45);
+  await assertFigures(page, total, "1d", dragged);
+  await page.mouse.up();
+  assert.equal(await paramOf(page, "threshold"), String(dragged));
+
+  await line.press("ArrowUp");
+  assert.equal(await paramOf(page, "threshold"), "46");
+  await page.getByRole("button", { name: "Horizon: shorter" }).click();
+  await page.reload();
+  await settle(page);
+  await assertFigures(page, total, "12h", 46);
+});
+
+demo.test("several series are ranked, one can be selected, and HTML in a label stays text", async (page) => {
+  await visit(page, demo.prism, "", { query: pools, threshold: "25" });
+  const now = await originOf(page);
+  const probabilities = await demo.values(`prism_burst_probability(${pools}, 1d, 25)`, now);
+  const times = await demo.values(`prism_time_until_above(${pools}, 1d, 25)`, now);
+  const table = await rows(page, "Series by urgency");
+  assert.equal(table.length, 3);
+  assert.equal(table[0]![0], `pool=${html}`, "only this pool has 25 GPUs");
+  for (const [name, , probability, time] of table) {
+    assertShows(probability, probabilities.get(name!.slice("pool=".length))!);
+    assertShows(time, times.get(name!.slice("pool=".length))!);
+  }
+  await page.locator(".hover").press("ArrowLeft");
+  assert((await page.locator(".tooltip").innerText()).includes(html));
+
+  await page.getByRole("button", { name: "pool=research" }).click();
+  await settle(page);
+  await assertFigures(page, 'gpus_allocated{pool="research"}', "1d", 25);
+});
+
+demo.test("an example falls to a threshold, and Back returns from it", async (page) => {
+  await visit(page, demo.prism, "");
+  await page.getByRole("link", { name: "Disks running out" }).click();
+  await settle(page);
+  const soonest = await demo.value(`min(prism_time_until_below(${await paramOf(page, "query")}, 3d, 0))`, await originOf(page));
+  assert(Number.isFinite(soonest));
+  assertShows(await figure(page, "Time to reach"), soonest);
+
+  await page.goBack();
+  await settle(page);
+  assert.equal(await page.getByRole("textbox", { name: "Query" }).innerText(), total);
+  await assertFigures(page, total, "1d", await thresholdOf(page));
+});
+
+demo.test("a query with a prism call shows its own result, and lends its window and threshold", async (page) => {
+  const query = `100 * prism_burst_probability(${total}[14d:], 6h, 40)`;
+  await visit(page, demo.prism, "", { query });
+  assertShows((await rows(page, "The query's series"))[0]![1], await demo.value(query, await originOf(page)));
+  assert.equal(await thresholdOf(page), 40);
+  assertShows(await figure(page, "Expected peak"), await demo.value(`prism_peak(${total}[14d:], 6h)`, await originOf(page)));
+});
+
+demo.test("the editor completes functions and metrics, and marks only real errors", async (page) => {
+  await visit(page, demo.prism, "", { query: "" });
+  async function complete(typed: string, offered: string) {
+    await page.keyboard.type(typed);
+    await page.getByRole("option", { name: offered }).click();
+  }
+  await complete("prism_pe", "prism_peak");
+  await complete("gpus_pen", "gpus_pending");
+  await complete("{poo", "pool");
+  await page.keyboard.type('="research"}');
+  const editor = page.getByRole("textbox", { name: "Query" });
+  assert.equal(await editor.innerText(), 'prism_peak(gpus_pending{pool="research"})');
+
+  const marks = page.locator(".cm-lintRange-error");
+  await marks.first().waitFor();
+  const linted = page.waitForResponse((reply) => reply.url().endsWith("/describe") && reply.ok());
+  await page.keyboard.type(", 2h");
+  await linted;
+  await marks.first().waitFor({ state: "detached" });
+  await page.keyboard.press("Enter");
+  await card(page, "Query result").waitFor();
+  assert.equal(await paramOf(page, "query"), 'prism_peak(gpus_pending{pool="research"}, 2h)');
+});
+
+demo.test("warnings, errors and an empty result are shown as text", async (page) => {
+  await visit(page, demo.prism, "", { query: `(${pools} unless gpus_total)[2h:]` });
+  assert.match(await page.locator(".notice.warning").innerText(), /history.*<img src=x/);
+
+  await visit(page, demo.prism, "", { query: 'gpus_total "<b>x</b>"' });
+  assert.match(await page.getByRole("alert").innerText(), /parse error: .*<b>x<\/b>/);
+
+  await visit(page, demo.prism, "", { query: "no_such_metric" });
+  await page.getByText("Nothing to forecast").waitFor();
+});
+
+demo.test("a refused horizon and a lost connection can be recovered from", async (page) => {
+  await visit(page, demo.prism, "");
+  await fill(page, "Horizon", "2y");
+  assert.match(await page.getByRole("alert").innerText(), /--query.max-horizon/);
+
+  await page.route("**/query_range", (route) => route.abort());
+  await page.getByRole("button", { name: "Reset the history and horizon" }).click();
+  await page.getByText("prism did not answer").waitFor();
+  await page.unroute("**/query_range");
+  await page.getByRole("button", { name: "Try again" }).click();
+  await settle(page);
+  await assertFigures(page, total, "1d", await thresholdOf(page));
+});

@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { pageTitles } from "../src/lib/pages";
+import { settle, visit } from "./harness";
+import { assertShows, card, figure, fill, html, originOf, paramOf, pools, rows, suite } from "./suite";
+
+const demo = suite();
+
+demo.test("Why shows the chosen series' components, shapes, periods and weights", async (page) => {
+  // Kubernetes series often have a label named component, as prism_components' results do.
+  const query = `label_replace(${pools}, "component", "api", "", "")`;
+  await visit(page, demo.prism, "why", { query, series: '{cluster="synthetic", component="api", job="scheduler", pool="research"}' });
+  await page.getByLabel("Series").selectOption({ label: `pool=${html}` });
+  await settle(page);
+  const now = await originOf(page);
+
+  const area = (await page.locator(".hover").boundingBox())!;
+  await page.mouse.move(area.x + area.width / 2, area.y + 10);
+  const { result } = await demo.api("/api/v1/query", { query: `prism_components(${query}, 12h)`, time: now });
+  const reading = (name: string) => page.locator(`.tooltip-name:text-is("${name}") + span`).innerText();
+  for (const name of ["level", "daily"]) {
+    assertShows(await reading(name), Number(result.find(({ metric }: any) => metric.pool === html && metric.component === name).value[1]));
+  }
+  assertShows(await reading("median"), (await demo.values(`prism_forecast(${query}, 12h)`, now)).get(html)!);
+
+  const explained = (await demo.api("/prism/api/v1/explain", { query, time: now })).find(({ metric }: any) => metric.pool === html);
+  const lists: [string, string, number[]][] = [
+    ["Learned shapes", "strong", explained.shapes.map((shape: any) => shape.share)],
+    ["Periods", ".bar-value", explained.periods.map((period: any) => period.strength)],
+    ["Weights", ".bar-value", explained.weights.map((weight: any) => weight.share)],
+  ];
+  for (const [title, selector, shares] of lists) {
+    const shown = await card(page, title).locator(selector).allTextContents();
+    assert(shown.length > 0 && shown.length === shares.length, title);
+    shares.forEach((share, i) => assertShows(shown[i], share));
+  }
+  assert.match(await card(page, "Periods").innerText(), /Every 1d/);
+});
+
+demo.test("Trust scores a forecast from the origin that is chosen, and lists the backtest", async (page) => {
+  await visit(page, demo.prism, "trust", { query: pools, ago: "2d" });
+  assert.equal(await page.getByLabel("Series").locator("option:checked").innerText(), `pool=${html}`);
+  const now = (await originOf(page)) + 2 * 86400;
+  const slider = page.getByRole("slider", { name: "Origin" });
+  const step = Number(await slider.getAttribute("step"));
+  await slider.press("ArrowLeft");
+  await settle(page);
+  const origin = await originOf(page);
+  assert.equal(origin, now - 2 * 86400 - step);
+  assert.equal(await paramOf(page, "ago"), `2d${step / 60}m`);
+
+  async function line(query: string): Promise<number[]> {
+    const { result } = await demo.api("/api/v1/query_range", { query, start: origin + step, end: origin + 86400, step });
+    return result.find(({ metric }: any) => metric.pool === html).values.map(([, value]: string[]) => Number(value));
+  }
+  const quantile = (level: number) => line(`prism_forecast((${pools})[28d:] @ ${origin}, 0, ${level})`);
+  const [actual, low, median, high] = await Promise.all([line(pools), quantile(0.1), quantile(0.5), quantile(0.9)]);
+  assertShows(await figure(page, "Error"), actual.reduce((sum, value, i) => sum + Math.abs(value - median[i]!), 0) / actual.length);
+  assertShows(
+    await figure(page, "In the 80% band"),
+    actual.filter((value, i) => value >= low[i]! && value <= high[i]!).length / actual.length,
+  );
+
+  const backtest = (await demo.api("/prism/api/v1/backtest", { query: pools, time: now })).find(({ metric }: any) => metric.pool === html);
+  const table = await rows(page, "Scores");
+  assert.deepEqual(
+    table.map(([method]) => method),
+    ["prism", "seasonal naive", "predict_linear"],
+  );
+  table.forEach(([, ...cells], row) => {
+    const { error, pinball, coverage, burst_recall, burst_precision } = backtest.scores[row];
+    [error, pinball, coverage, burst_recall, burst_precision].forEach((value, i) => assertShows(cells[i], value));
+  });
+  await page.getByText(backtest.verdict).waitFor();
+});
+
+demo.test("Instances ranks the job in the form, with the I/O share beside it", async (page) => {
+  async function assertRanking(form: Record<string, string>) {
+    await settle(page);
+    const { recommendations } = await demo.api("/prism/api/v1/recommend", form);
+    const table = await rows(page, "Ranked instances");
+    assert(table.length > 1 && table.length === recommendations.length);
+    table.forEach((cells, i) => {
+      const [, instance, price, time, cost] = cells.map((cell) => cell.split("\n")[0]);
+      assert.equal(instance, recommendations[i].instance);
+      assertShows(price, recommendations[i].usd_per_hour);
+      assertShows(time, recommendations[i].total_seconds.value);
+      assertShows(cost, recommendations[i].total_cost_usd.value);
+    });
+    const plotted = (await page.locator(".point text").allTextContents()).join(" ").match(/\d+/g)!;
+    assert.equal(plotted.length, table.length);
+  }
+  await visit(page, demo.prism, "instances");
+  await assertRanking({ workload: "resnet50" });
+
+  await fill(page, "Accelerators", "8");
+  await settle(page);
+  const share = await figure(page, "Waiting for storage");
+  const workload = await page.getByLabel("Benchmark").locator("option:checked").innerText();
+  assertShows(share, (await demo.api("/prism/api/v1/ioshare", { workload, accelerators: 8 })).io_share_pct.value / 100);
+  await page.getByRole("button", { name: "Use in the ranking" }).click();
+  await page.getByLabel("Workload").selectOption("your own");
+  await page.getByLabel("Family").selectOption("transformer");
+  await fill(page, "Parameters", "110M");
+  await fill(page, "GFLOPs per sample", "212");
+  await fill(page, "Samples per epoch", "1M");
+  await fill(page, "Epochs", "30");
+  await assertRanking({ family: "transformer", parameters: "110M", gflops: "212", samples: "1M", epochs: "30", "io-share": share });
+
+  await fill(page, "Budget, $", "0.01");
+  await page.getByText("No instance can run this job").waitFor();
+  await fill(page, "Deadline", "<b>soon</b>");
+  assert.match(await page.getByRole("alert").innerText(), /deadline/);
+});
+
+demo.test(
+  "every page fits a narrow screen, keeps the query, and takes the theme",
+  async (page) => {
+    await visit(page, demo.prism, "", { query: pools });
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const dark = await background();
+    for (const [path, title] of Object.entries(pageTitles).toReversed()) {
+      await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name: title }).press("Enter");
+      await settle(page);
+      assert.equal(await page.title(), `${title} · prism`);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, title);
+      assert.equal(await page.getByRole("alert").count(), 0, title);
+      assert.equal((await fetch(`${demo.prism.url}/prism/${path}`)).status, 200, "the server knows the page too");
+    }
+    assert.equal(await paramOf(page, "query"), pools);
+
+    await page.getByRole("button", { name: "Switch to the light theme" }).click();
+    await page.reload();
+    await settle(page);
+    assert.notEqual(await background(), dark);
+  },
+  { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
+);
