@@ -30,6 +30,7 @@ archives:
       - NOTICE
       - docs
       - deploy/grafana
+      - deploy/helm
       - deploy/kubernetes
       - deploy/prometheus
       - deploy/rules
