@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 // What the zero values of [Options] mean.
@@ -42,6 +43,9 @@ const (
 type Options struct {
 	// MaxBytes bounds the histories and fits in memory.
 	MaxBytes int64
+	// Pool, if set, is memory that the cache shares with running queries. A history then counts as
+	// in use until the context that it was asked for under ends.
+	Pool *quota.Pool
 	// Overlap is how late a sample may arrive and still show at the next refresh.
 	Overlap time.Duration
 	// MaxAge is how long a backfill or a deletion may take to show.
@@ -50,7 +54,7 @@ type Options struct {
 	FillTimeout time.Duration
 	// ValkeyURL names a Valkey or Redis server through which replicas share histories.
 	ValkeyURL string
-	// Namespace tells apart the upstreams of prisms that use one Valkey.
+	// Namespace tells apart the upstreams and credentials of prisms that use one Valkey.
 	Namespace  string
 	Logger     *slog.Logger
 	Registerer prometheus.Registerer
@@ -94,7 +98,7 @@ func New(reader history.Reader, opts Options) (*Cache, error) {
 
 	c := &Cache{reader: reader, opts: opts, metrics: newMetrics(opts.Registerer), fillSlots: semaphore.NewWeighted(maxFills)}
 	var err error
-	if c.memory, err = newMemory(opts.MaxBytes, c.metrics); err != nil {
+	if c.memory, err = newMemory(opts.MaxBytes, opts.Pool, c.metrics); err != nil {
 		return nil, err
 	}
 	if opts.ValkeyURL != "" {
@@ -124,6 +128,7 @@ func (c *Cache) History(ctx context.Context, req history.Request) (*history.Set,
 		return nil, err
 	}
 	key := c.keyOf(ctx, req)
+	c.memory.lend(ctx, key)
 	for {
 		set, led, err := c.share(ctx, &c.requests, fmt.Sprint(key, req.Origins), func() (*history.Set, error) {
 			return c.answer(ctx, key, req)

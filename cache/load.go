@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 // answer refreshes the entry for a request, or fills it.
@@ -69,6 +70,8 @@ func needsFill(err error) bool {
 }
 
 func (c *Cache) refresh(ctx context.Context, key string, req history.Request, old entry) (*history.Set, error) {
+	ctx, closeAccount := c.opts.Pool.Open(ctx)
+	defer closeAccount()
 	set, err := c.load(ctx, key, req, old.set)
 	if needsFill(err) {
 		c.memory.remove(key, old.filled)
@@ -85,6 +88,8 @@ func (c *Cache) refresh(ctx context.Context, key string, req history.Request, ol
 func (c *Cache) fill(callerCtx context.Context, key string, req history.Request, after time.Time) (*history.Set, error) {
 	ctx, cancel := c.detach(callerCtx)
 	defer cancel()
+	ctx, closeAccount := c.opts.Pool.Open(ctx)
+	defer closeAccount()
 	if old, ok := c.memory.get(key); ok && !c.opts.Now().Before(old.expires) {
 		c.memory.remove(key, old.filled) // Its memory is needed for its successor.
 	}
@@ -101,8 +106,12 @@ func (c *Cache) fill(callerCtx context.Context, key string, req history.Request,
 	c.metrics.requests.WithLabelValues("miss").Inc()
 	filled := c.opts.Now()
 	set, err := c.load(ctx, key, req, nil)
-	if err != nil || !isComplete(set) {
-		return set, c.explain(ctx, err)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	c.memory.noteFill(key, set.Bytes())
+	if !isComplete(set) {
+		return set, nil
 	}
 	// The jitter keeps entries that were filled together from expiring together.
 	fresh := entry{set: set, filled: filled, expires: filled.Add(c.opts.MaxAge - rand.N(c.opts.MaxAge/4+1))}
@@ -163,6 +172,7 @@ func (c *Cache) load(ctx context.Context, key string, req history.Request, base 
 		Base:      base,
 		OverlapMs: c.opts.Overlap.Milliseconds(),
 		TooLarge:  &history.LimitError{What: "bytes of history", Limit: c.opts.MaxBytes, Flag: "--cache.max-size"},
+		Grow:      func(bytes int64) error { return quota.Take(ctx, bytes) },
 		FitBytes:  c.opts.MaxBytes / 3,
 		Reserve:   func(bytes int64) bool { return c.memory.reserve(key, bytes) },
 		OnFit:     func(took time.Duration) { c.metrics.fitDuration.Observe(took.Seconds()) },

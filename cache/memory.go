@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 // entry is a history, and when it was last read in full.
@@ -22,14 +23,20 @@ type entry struct {
 type memory struct {
 	maxBytes int64
 	metrics  *metrics
+	// pool is nil unless the memory is shared with running queries.
+	pool *quota.Pool
 
 	mu      sync.Mutex
 	entries *simplelru.LRU[string, entry]
 	bytes   int64
+	loans   map[string]*loan
 }
 
-func newMemory(maxBytes int64, metrics *metrics) (*memory, error) {
-	m := &memory{maxBytes: maxBytes, metrics: metrics}
+func newMemory(maxBytes int64, pool *quota.Pool, metrics *metrics) (*memory, error) {
+	m := &memory{maxBytes: maxBytes, pool: pool, metrics: metrics, loans: map[string]*loan{}}
+	if pool != nil {
+		pool.Borrow(m)
+	}
 	metrics.maxSize.Set(float64(maxBytes))
 	var err error
 	m.entries, err = simplelru.NewLRU(math.MaxInt, func(_ string, gone entry) { m.bytes -= gone.bytes })
@@ -65,6 +72,11 @@ func (m *memory) reserve(key string, bytes int64) bool {
 	if e.bytes += bytes; !ok || e.bytes > m.maxBytes-m.maxBytes/20 {
 		return false
 	}
+	if m.pool != nil {
+		if target := m.pool.Spare() - bytes; m.shrink(target) > target || !m.entries.Contains(key) {
+			return false
+		}
+	}
 	m.replace(key, e)
 	return true
 }
@@ -85,6 +97,9 @@ func (m *memory) replace(key string, e entry) {
 	}
 	m.entries.Add(key, e)
 	m.bytes += e.bytes
+	if l := m.loans[key]; l != nil {
+		l.bytes = e.bytes
+	}
 }
 
 // remove drops an entry, unless it has been filled again.

@@ -18,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 const (
@@ -93,7 +94,8 @@ func (v *valkey) get(ctx context.Context, key string, after time.Time) (entry, b
 	}
 	set, err := history.DecodeParts(func(yield func([]byte, error) bool) {
 		for part := range m.Parts {
-			if !yield(v.read(ctx, m.partName(key, part))) {
+			encoded, err := v.read(ctx, m.partName(key, part))
+			if !yield(encoded, cmp.Or(err, quota.Take(ctx, int64(len(encoded))))) {
 				return
 			}
 		}

@@ -117,6 +117,9 @@ func NewEngine(opts Options) *Engine {
 	}
 }
 
+// Limits are those in force, with the defaults filled in.
+func (e *Engine) Limits() Limits { return e.opts.Limits }
+
 // NewInstantQuery implements promql.QueryEngine. The queryable answers the plain selectors.
 func (e *Engine) NewInstantQuery(ctx context.Context, live storage.Queryable, opts promql.QueryOpts, text string, ts time.Time) (promql.Query, error) {
 	return e.newScope(live, opts).newQuery(instant(ts.UnixMilli()), func(q storage.Queryable) (promql.Query, error) {

@@ -13,6 +13,7 @@ import (
 
 	"prism/forecaster"
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 // maxTimeMs is some 9,000 years, far from where sums of times overflow.
@@ -81,6 +82,9 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 	if err := e.samples.spend(e.grid.count * (len(set.Series)*e.outputs() - 1)); err != nil {
 		return nil, err
 	}
+	if err := e.takeMemory(ctx, set); err != nil {
+		return nil, err
+	}
 
 	outcomes := make([]outcome, len(set.Series))
 	err = e.inParallel(ctx, len(set.Series), func() func(int) error {
@@ -101,6 +105,18 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 		results = append(results, o.results...)
 	}
 	return sortAndJoin(results)
+}
+
+// takeMemory pays for the call's results, and for what the stock engine makes of them.
+func (e *evaluation) takeMemory(ctx context.Context, set *history.Set) error {
+	results := len(set.Series) * e.outputs()
+	e.footprint.widen(e.grid.count)
+	bytes := int64(results)*int64(e.grid.count)*valueBytes + e.footprint.add(results)
+	// The history cannot make room while it is in use, so waiting for that would be in vain.
+	if err := quota.Check(ctx, bytes+set.Bytes()); err != nil {
+		return err
+	}
+	return quota.Take(ctx, bytes)
 }
 
 // survey finds how far the call looks ahead, and from how many origins it forecasts.

@@ -31,12 +31,28 @@ func newSyntax(limits Limits) syntax {
 	return syntax{Parser: parser.NewParser(opts), unquoted: parser.NewParser(unquoted), limits: limits}
 }
 
-func (s syntax) ParseExpr(query string) (parser.Expr, error) {
-	if int64(len(query)) > s.limits.MaxLength {
-		return nil, &history.LimitError{What: "bytes of text", Limit: s.limits.MaxLength, Flag: "--query.max-length"}
+// CheckLength refuses more bytes of PromQL than one query may have.
+func (l Limits) CheckLength(bytes int) error {
+	if int64(bytes) > l.MaxLength {
+		return &history.LimitError{What: "bytes of text", Limit: l.MaxLength, Flag: "--query.max-length"}
 	}
-	if nestsBeyond(query, s.limits.MaxDepth) {
-		return nil, &history.LimitError{What: "levels of nesting", Limit: int64(s.limits.MaxDepth), Flag: "--query.max-depth"}
+	return nil
+}
+
+// CheckText refuses PromQL that is too long or too deeply nested to parse.
+func (l Limits) CheckText(query string) error {
+	if err := l.CheckLength(len(query)); err != nil {
+		return err
+	}
+	if nestsBeyond(query, l.MaxDepth) {
+		return &history.LimitError{What: "levels of nesting", Limit: int64(l.MaxDepth), Flag: "--query.max-depth"}
+	}
+	return nil
+}
+
+func (s syntax) ParseExpr(query string) (parser.Expr, error) {
+	if err := s.limits.CheckText(query); err != nil {
+		return nil, err
 	}
 	plain, err := withoutCallBraces(query)
 	if err != nil {

@@ -21,6 +21,8 @@ type plan struct {
 	calls  []*call
 	// plain holds the selectors that remain, for the live queryable to answer.
 	plain []plainSelector
+	// mostSteps is the size of the largest grid that any node is evaluated on.
+	mostSteps int
 }
 
 type plainSelector struct {
@@ -38,6 +40,7 @@ func newPlan(s syntax, root *parser.Expr, g grid) (*plan, error) {
 }
 
 func (p *plan) rewrite(g grid, nodes ...*parser.Expr) error {
+	p.mostSteps = max(p.mostSteps, g.count)
 	for _, node := range nodes {
 		if err := p.rewriteNode(g, node); err != nil {
 			return err

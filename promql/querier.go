@@ -29,6 +29,10 @@ func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.Select
 	if index, ok := callIndex(matchers); ok && index < len(q.query.results) {
 		return newSeriesSet(q.query.results[index])
 	}
+	return metered(ctx, &q.query.scope.footprint, q.selectLive(ctx, sorted, hints, matchers))
+}
+
+func (q *querier) selectLive(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers []*labels.Matcher) storage.SeriesSet {
 	name := metricName(matchers)
 	var sets []storage.SeriesSet
 	for _, served := range q.query.scope.opts.Served {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 // parallelCalls is how many of a query's calls read their histories at once.
@@ -27,12 +28,14 @@ type scope struct {
 	nowMs     int64
 
 	calls, forecastsMade, samples budget
+	footprint                     footprint
 }
 
 func (e *Engine) newScope(live storage.Queryable, opts promql.QueryOpts) *scope {
 	limits := e.opts.Limits
 	return &scope{
 		Engine: e, live: live, queryOpts: opts, nowMs: e.opts.Now().UnixMilli(),
+		footprint:     footprint{maxPoints: int64(limits.MaxSamples)},
 		calls:         budget{limit: history.LimitError{What: "prism calls and selectors beside them", Limit: int64(limits.MaxCalls), Flag: "--query.max-calls"}},
 		forecastsMade: budget{limit: history.LimitError{What: "forecasts (series times origins)", Limit: int64(limits.MaxForecasts), Flag: "--query.max-forecasts"}},
 		samples:       budget{limit: history.LimitError{What: "samples", Limit: int64(limits.MaxSamples), Flag: "--query.max-samples"}},
@@ -74,6 +77,10 @@ func (s *scope) newQuery(g grid, newStock func(storage.Queryable) (promql.Query,
 	if err := s.calls.spend(len(q.plan.calls) + len(q.plan.plain)); err != nil {
 		return nil, err
 	}
+	if q.plan.mostSteps > s.opts.Limits.MaxSamples {
+		return nil, &s.samples.limit
+	}
+	s.footprint.widen(q.plan.mostSteps)
 	return q, nil
 }
 
@@ -84,6 +91,10 @@ func (q *query) Exec(ctx context.Context) *promql.Result {
 
 	notes, err := q.evaluateCalls(ctx)
 	if err != nil {
+		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
+	}
+	// This is for the series that the query makes out of none, as vector() does.
+	if err := quota.Take(ctx, q.scope.footprint.add(1)); err != nil {
 		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
 	}
 	result := q.Query.Exec(ctx)

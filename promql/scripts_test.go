@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/promqltest"
 	"github.com/prometheus/prometheus/storage"
+	"github.com/prometheus/prometheus/tsdb/chunkenc"
 	"github.com/stretchr/testify/require"
 
 	"prism/internal/history"
@@ -29,14 +30,22 @@ func (s throughUpstream) Querier(minMs, maxMs int64) (storage.Querier, error) {
 	return wholeChunks{querier}, err
 }
 
-// wholeChunks reads from early enough that no chunk is cut. The first histogram of a cut chunk loses
-// its counter-reset hint, in Prometheus's own remote read too, and a few scripts look at that hint.
+// wholeChunks reads histograms from early enough that no chunk is cut. The first histogram of a cut
+// chunk loses its counter-reset hint, in Prometheus's own remote read too. That changes no value, but
+// a few scripts look at the hint. Floats are read exactly as the engine asks.
 type wholeChunks struct{ storage.Querier }
 
 func (q wholeChunks) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
-	wider := *hints
-	wider.Start -= 2 * hour
-	return q.Querier.Select(ctx, sorted, &wider, matchers...)
+	asked := *hints
+	for set := q.Querier.Select(ctx, sorted, hints, matchers...); set.Next() && asked.Start == hints.Start; {
+		samples := set.At().Iterator(nil)
+		for kind := samples.Next(); kind != chunkenc.ValNone; kind = samples.Next() {
+			if kind != chunkenc.ValFloat {
+				asked.Start = hints.Start - 2*hour
+			}
+		}
+	}
+	return q.Querier.Select(ctx, sorted, &asked, matchers...)
 }
 
 // scriptUpstream serves whichever storage the running script has made last.

@@ -101,8 +101,9 @@ func (*gridIterator) AtFloatHistogram(*histogram.FloatHistogram) (int64, *histog
 
 // seriesSet is a slice as a storage.SeriesSet.
 type seriesSet[S storage.Series] struct {
-	series []S
-	index  int
+	series   []S
+	index    int
+	warnings annotations.Annotations
 }
 
 func newSeriesSet[S storage.Series](series []S) storage.SeriesSet {
@@ -114,9 +115,9 @@ func (s *seriesSet[S]) Next() bool {
 	return s.index < len(s.series)
 }
 
-func (s *seriesSet[S]) At() storage.Series              { return s.series[s.index] }
-func (*seriesSet[S]) Err() error                        { return nil }
-func (*seriesSet[S]) Warnings() annotations.Annotations { return nil }
+func (s *seriesSet[S]) At() storage.Series                { return s.series[s.index] }
+func (*seriesSet[S]) Err() error                          { return nil }
+func (s *seriesSet[S]) Warnings() annotations.Annotations { return s.warnings }
 
 // NewMatrixSet presents a matrix as storage would.
 func NewMatrixSet(matrix promql.Matrix) storage.SeriesSet {

@@ -59,6 +59,10 @@ func (w *worker) evaluate(ctx context.Context, series *history.Series) (outcome,
 			return o, err
 		}
 	}
+	if o.horizonMs > 0 && !o.diagnosis.Counter && w.subject.namedLikeCounter(series.Labels) {
+		originMs := w.originAt(w.grid.count - 1)
+		o.diagnosis.Counter = keepsRising(w.cursor.History(originMs).Values, w.cursor.Tail(originMs).Values)
+	}
 	o.results = w.results(series.Labels)
 	return o, nil
 }

@@ -63,7 +63,7 @@ func (c *Client) readRaw(ctx context.Context, byRemoteRead func(external labels.
 	switch {
 	case c.opts.Mode == ModeRemoteRead && isUnavailable(err):
 		return fmt.Errorf("%w; if the upstream has no remote read, set --upstream.history=auto", err)
-	case c.opts.Mode == ModeAuto && (isUnavailable(err) || isOversized(err)):
+	case c.opts.Mode == ModeAuto && (isUnavailable(err) || isOversized(err) || errors.Is(err, errSeriesMissing)):
 		c.opts.Logger.Debug("Reading history by query, since remote read failed", "err", err)
 		known.remoteRead = false
 		c.abilities.Add(key, known)

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,11 +26,14 @@ func newCollector(spent *budget) *collector {
 	return &collector{spent: spent, series: map[string]*promql.Series{}}
 }
 
-func (c *collector) sink() resultSink { return resultSink{add: c.add, annotate: c.annotate} }
+func (c *collector) sink(ctx context.Context) resultSink {
+	add := func(lset labels.Labels, readings []history.Reading) error { return c.add(ctx, lset, readings) }
+	return resultSink{add: add, annotate: c.annotate}
+}
 
 func keyOf(lset labels.Labels) string { return string(lset.Bytes(nil)) }
 
-func (c *collector) add(lset labels.Labels, readings []history.Reading) error {
+func (c *collector) add(ctx context.Context, lset labels.Labels, readings []history.Reading) error {
 	key := keyOf(lset)
 	series := c.series[key]
 	if series == nil {
@@ -45,7 +49,7 @@ func (c *collector) add(lset labels.Labels, readings []history.Reading) error {
 	return errors.Join(
 		c.spent.client.checkSeries(len(c.series)),
 		c.spent.spend(len(readings)),
-		c.spent.hold(int64(len(readings))*int64(unsafe.Sizeof(promql.FPoint{}))),
+		c.spent.hold(ctx, int64(len(readings))*int64(unsafe.Sizeof(promql.FPoint{}))),
 	)
 }
 

@@ -157,7 +157,7 @@ func FuzzDecodeResult(f *testing.F) {
 	f.Add(`{"data":{"result":[{"histogram":[1,{"count":"1"}],"metric":{}}]},"status":"success","warnings":["w"],"infos":null}`)
 	f.Add(`{"status":"error","errorType":"bad_data","error":"no"}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		err := decodeResult(strings.NewReader(body), resultSink{
+		err := decodeResult(strings.NewReader(body), func(int64) error { return nil }, resultSink{
 			annotate: func(_, _ []string) {},
 			add: func(_ labels.Labels, readings []history.Reading) error {
 				require.NotEmpty(t, readings)

@@ -10,10 +10,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
-// inlineSamples is the size of a series that is quicker to decode than to hand to a goroutine.
-const inlineSamples = 1000
+const (
+	// inlineSamples is the size of a series that is quicker to decode than to hand to a goroutine.
+	inlineSamples = 1000
+	// longestLookbackMs is beyond what upstreams look back for a selector's value.
+	longestLookbackMs = 3_600_000
+)
+
+var errSeriesMissing = errors.New("/api/v1/read gave fewer series than the query API counts")
 
 // Read implements [history.Reader].
 func (c *Client) Read(ctx context.Context, req history.Request, span history.Span, into *history.Builder) error {
@@ -40,13 +47,20 @@ func (c *Client) Read(ctx context.Context, req history.Request, span history.Spa
 		}
 		return c.queryRun(ctx, req.Expr, span.Steps(req.StepMs), limited(into.Add))
 	}
+	var present int
 	if !span.Tail {
-		if err := c.refuseManySeries(ctx, req.Query(), span.ToMs); err != nil {
+		var err error
+		if present, err = c.countSeries(ctx, req.Query(), span.ToMs); err != nil {
 			return err
 		}
 	}
 	return c.readRaw(ctx, func(external labels.Labels) error {
-		return c.reduceRemoteRead(ctx, req.Matchers, span, external, limited(into.Add))
+		err := c.reduceRemoteRead(ctx, req.Matchers, span, external, limited(into.Add))
+		// A stream has no end mark, and a proxy on the way can make a cut between two frames look clean.
+		if err == nil && into.Len() < present && span.ToMs-span.FromMs >= longestLookbackMs {
+			return &history.UpstreamError{Err: fmt.Errorf("%w: %d of %d", errSeriesMissing, into.Len(), present)}
+		}
+		return err
 	}, func() error {
 		if err := c.queryRaw(ctx, req.Query(), span, spent, limited(into.Add)); err != nil {
 			return err
@@ -55,16 +69,19 @@ func (c *Client) Read(ctx context.Context, req history.Request, span history.Spa
 	})
 }
 
-// refuseManySeries spares a selector that is over the limit from being read up to that limit.
-func (c *Client) refuseManySeries(ctx context.Context, selector string, timeMs int64) error {
-	err := c.queryAt(ctx, "count("+selector+")", timeMs, resultSink{
-		add:      func(_ labels.Labels, count []history.Reading) error { return c.checkSeries(int(count[0].Value)) },
+// countSeries spares a selector that is over the limit from being read up to that limit.
+func (c *Client) countSeries(ctx context.Context, selector string, timeMs int64) (count int, err error) {
+	err = c.queryAt(ctx, "count("+selector+")", timeMs, resultSink{
+		add: func(_ labels.Labels, readings []history.Reading) error {
+			count = int(readings[0].Value)
+			return c.checkSeries(count)
+		},
 		annotate: func(_, _ []string) {},
 	})
 	if isUnavailable(err) {
-		return nil // The read itself will tell whether this matters.
+		return 0, nil // The read itself will tell whether this matters.
 	}
-	return err
+	return count, err
 }
 
 // reduceRemoteRead decodes long series on all cores while the reply streams in.
@@ -84,6 +101,9 @@ func (c *Client) reduceRemoteRead(ctx context.Context, matchers []*labels.Matche
 	}
 	if limit, ok := errors.AsType[*history.LimitError](err); ok {
 		return limit
+	}
+	if errors.Is(err, quota.ErrBusy) || ctx.Err() != nil {
+		return err
 	}
 	return &history.UpstreamError{Err: fmt.Errorf("the reply from /api/v1/read was malformed: %w", err)}
 }

@@ -1,13 +1,15 @@
 package remote
 
 import (
+	"context"
 	"errors"
 	"sync/atomic"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
-const replyBytes = "bytes in one reply from the upstream"
+const replyBytes = "bytes for one reply from the upstream"
 
 var errLongLabel = errors.New("a label is over 16 MiB long")
 
@@ -38,8 +40,11 @@ func (c *Client) checkSize(bytes int64) error {
 }
 
 // hold counts the series that the engine is given, which no paging makes smaller.
-func (b *budget) hold(bytes int64) error {
-	return b.client.checkBytes(b.held.Add(bytes), "bytes of samples from the upstream")
+func (b *budget) hold(ctx context.Context, bytes int64) error {
+	if err := b.client.checkBytes(b.held.Add(bytes), "bytes of samples from the upstream"); err != nil {
+		return err
+	}
+	return quota.Take(ctx, bytes)
 }
 
 func (c *Client) checkBytes(bytes int64, what string) error {

@@ -64,8 +64,8 @@ func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Mat
 	var all []storage.Series
 	err := q.client.remoteRead(ctx, matchers, span, external, func(series rawSeries) error {
 		all = append(all, series)
-		bytes := series.bytes + int64(series.labels.ByteSize())
-		return errors.Join(q.client.checkSeries(len(all)), q.spent.spend(series.samples), q.spent.hold(bytes))
+		bytes := series.bytes + int64(series.labels.ByteSize()) + int64(len(series.chunks))*chunkOverheadBytes
+		return errors.Join(q.client.checkSeries(len(all)), q.spent.spend(series.samples), q.spent.hold(ctx, bytes))
 	})
 	// Removing external labels can change the order.
 	slices.SortFunc(all, func(a, b storage.Series) int { return labels.Compare(a.Labels(), b.Labels()) })
@@ -75,7 +75,7 @@ func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Mat
 func (q *querier) selectByQuery(ctx context.Context, matchers []*labels.Matcher, span history.Span, hints *storage.SelectHints) ([]storage.Series, annotations.Annotations, error) {
 	selector := history.Request{Matchers: matchers}.Query()
 	raw := newCollector(q.spent)
-	if err := q.client.queryRaw(ctx, selector, span, q.spent, raw.sink()); err != nil {
+	if err := q.client.queryRaw(ctx, selector, span, q.spent, raw.sink(ctx)); err != nil {
 		return nil, nil, err
 	}
 
@@ -85,7 +85,7 @@ func (q *querier) selectByQuery(ctx context.Context, matchers []*labels.Matcher,
 	markStale := hints != nil && hints.Range == 0 && len(raw.series) > 0
 	if markStale {
 		steps = evaluationSteps(span, hints.Step)
-		if err := q.client.queryRun(ctx, selector, steps, probes.sink()); err != nil {
+		if err := q.client.queryRun(ctx, selector, steps, probes.sink(ctx)); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -34,7 +34,7 @@ func needsSmallerPage(err error) bool {
 func (c *Client) query(ctx context.Context, endpoint string, form url.Values, sink resultSink) error {
 	// Without this, VictoriaMetrics moves the steps of a range to suit its cache. Others ignore it.
 	form.Set("nocache", "1")
-	return c.do(ctx, formRequest(endpoint, form), func(body *reply) error { return decodeResult(body, sink) })
+	return c.do(ctx, formRequest(endpoint, form), func(body *reply) error { return decodeResult(body, c.checkSize, sink) })
 }
 
 func (c *Client) queryAt(ctx context.Context, expr string, timeMs int64, sink resultSink) error {

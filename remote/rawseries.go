@@ -21,6 +21,8 @@ import (
 const (
 	// minChunkBytes holds the sample count and the flags, which the decoders read unchecked.
 	minChunkBytes = 3
+	// chunkOverheadBytes is what a chunk takes beside its data, which for a constant series is less than this.
+	chunkOverheadBytes = 80
 	// batchReadings keeps decoded samples in the processor's cache until they are reduced.
 	batchReadings = 32 << 10
 )

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -11,12 +12,17 @@ import (
 	"strings"
 
 	"github.com/golang/snappy"
+	"github.com/prometheus/prometheus/config"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/prompb"
 	promremote "github.com/prometheus/prometheus/storage/remote"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
+
+// samplesExpansion is the memory for each byte of an unstreamed message: compressed, plain, and as structs.
+const samplesExpansion = 6
 
 // remoteRead gives each series that matches in the span to yield, whole and still encoded.
 func (c *Client) remoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels, yield func(rawSeries) error) error {
@@ -46,7 +52,7 @@ func (c *Client) remoteRead(ctx context.Context, matchers []*labels.Matcher, spa
 		case strings.HasPrefix(body.contentType, "application/x-streamed-protobuf"):
 			return c.decodeFrames(body, plan, yield)
 		case strings.HasPrefix(body.contentType, "application/x-protobuf"):
-			return c.decodeSamples(body, plan, yield)
+			return c.decodeSamples(ctx, body, plan, yield)
 		default:
 			return fmt.Errorf("%w, but %q", errWrongFormat, body.contentType)
 		}
@@ -56,7 +62,7 @@ func (c *Client) remoteRead(ctx context.Context, matchers []*labels.Matcher, spa
 // decodeFrames reads a streamed reply, in which neighbouring frames may hold parts of one series.
 func (c *Client) decodeFrames(body *reply, plan readPlan, yield func(rawSeries) error) error {
 	body.streamed = true
-	frames := promremote.NewChunkedReader(body, uint64(c.opts.MaxResponseBytes), nil)
+	frames := promremote.NewChunkedReader(body, uint64(min(c.opts.MaxResponseBytes, config.DefaultChunkedReadLimit)), nil)
 	var (
 		builder     labels.ScratchBuilder
 		series      rawSeries
@@ -109,16 +115,23 @@ func (c *Client) decodeFrames(body *reply, plan readPlan, yield func(rawSeries) 
 }
 
 // decodeSamples reads a reply that is one compressed message.
-func (c *Client) decodeSamples(body *reply, plan readPlan, yield func(rawSeries) error) error {
-	compressed, err := io.ReadAll(body)
+func (c *Client) decodeSamples(ctx context.Context, body *reply, plan readPlan, yield func(rawSeries) error) error {
+	buffered := bufio.NewReader(body)
+	header, _ := buffered.Peek(binary.MaxVarintLen32) // A shorter reply is either valid or fails below.
+	size, err := snappy.DecodedLen(header)
 	if err != nil {
 		return err
 	}
-	size, err := snappy.DecodedLen(compressed)
-	if err != nil {
+	needed := int64(size) * samplesExpansion
+	if err := c.checkSize(needed); err != nil {
 		return err
 	}
-	if err := c.checkSize(int64(size)); err != nil {
+	if err := quota.Take(ctx, needed); err != nil {
+		return err
+	}
+	defer quota.Give(ctx, needed)
+	compressed, err := io.ReadAll(io.LimitReader(buffered, int64(snappy.MaxEncodedLen(size))))
+	if err != nil {
 		return err
 	}
 	encoded, err := snappy.Decode(nil, compressed)
@@ -141,7 +154,8 @@ func (c *Client) decodeSamples(body *reply, plan readPlan, yield func(rawSeries)
 				return err
 			}
 			samples := len(series.Samples) + len(series.Histograms)
-			if err := yield(rawSeries{labels: lset, plain: series, samples: samples, bytes: int64(series.Size())}); err != nil {
+			bytes := int64(series.Size()) * (samplesExpansion - 2)
+			if err := yield(rawSeries{labels: lset, plain: series, samples: samples, bytes: bytes}); err != nil {
 				return err
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
 const (
@@ -72,6 +73,8 @@ func (c *Client) do(ctx context.Context, req request, decode func(*reply) error)
 	switch {
 	case err == nil || isLimit || isUpstream:
 		return err
+	case errors.Is(err, quota.ErrBusy):
+		return quota.ErrBusy
 	case ctx.Err() != nil:
 		return fmt.Errorf("waiting for the upstream: %w", ctx.Err())
 	case timed.Err() != nil:

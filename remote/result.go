@@ -16,7 +16,10 @@ import (
 
 const (
 	jsonBufferBytes = 32 << 10
-	partialWarning  = "the upstream returned a partial response"
+	// seriesExpansion bounds the memory for each byte of a series' JSON, with the copies that growing makes.
+	seriesExpansion  = 16
+	smallSeriesBytes = 1 << 20
+	partialWarning   = "the upstream returned a partial response"
 )
 
 // resultSink receives a query's result as it is decoded. It must not keep the readings.
@@ -40,10 +43,19 @@ type resultDecoder struct {
 type failingReader struct {
 	io.Reader
 	err error
+	// pending is the bytes read since the last series ended, which checkSize bounds.
+	pending   int64
+	checkSize func(bytes int64) error
 }
 
 func (r *failingReader) Read(p []byte) (int, error) {
+	if r.pending > smallSeriesBytes {
+		if r.err = r.checkSize(r.pending * seriesExpansion); r.err != nil {
+			return 0, r.err
+		}
+	}
 	n, err := r.Reader.Read(p)
+	r.pending += int64(n)
 	if n > 0 || err == nil {
 		return n, nil
 	}
@@ -54,8 +66,8 @@ func (r *failingReader) Read(p []byte) (int, error) {
 	return 0, err
 }
 
-func decodeResult(body io.Reader, sink resultSink) error {
-	input := &failingReader{Reader: body}
+func decodeResult(body io.Reader, checkSize func(bytes int64) error, sink resultSink) error {
+	input := &failingReader{Reader: body, checkSize: checkSize}
 	d := &resultDecoder{json: jsoniter.Parse(jsoniter.ConfigDefault, input, jsonBufferBytes), sink: sink}
 	var (
 		status, errorType, message string
@@ -85,7 +97,10 @@ func decodeResult(body io.Reader, sink resultSink) error {
 					return
 				}
 				hasResult = true
-				d.array(d.series)
+				d.array(func() {
+					d.series()
+					input.pending = 0
+				})
 			})
 		default:
 			d.json.Skip()
@@ -101,7 +116,7 @@ func decodeResult(body io.Reader, sink resultSink) error {
 	}
 	sink.annotate(warnings, infos)
 	// Reading to the end lets the connection be used again.
-	_, err := io.Copy(io.Discard, body)
+	_, err := io.Copy(io.Discard, io.LimitReader(body, jsonBufferBytes))
 	return err
 }
 

@@ -28,6 +28,10 @@ func (s *server) tabular(name string, endpoint func(r *http.Request, form url.Va
 			s.respondError(w, r, invalidParam("format", fmt.Errorf("give one of %s", strings.Join(output.Formats, ", "))))
 			return
 		}
+		if err := s.Engine.Limits().CheckLength(len(form.Encode())); err != nil {
+			s.respondError(w, r, badData(err))
+			return
+		}
 		data, table, err := endpoint(r, form, format)
 		switch {
 		case err != nil:

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,10 +10,17 @@ import (
 	"net/http"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
 
-// drainedBodies is how many times over the limit a body may be and still be read to its end, unkept.
-const drainedBodies = 10
+const (
+	// drainedBodies is how many times over the limit a body may be and still be read to its end, unkept.
+	drainedBodies = 10
+	// A body up to smallBodyBytes costs about what its connection does, and never waits for memory.
+	smallBodyBytes = 32 << 10
+	// bodyCopies are made by reading a body, decoding its form and lexing its query.
+	bodyCopies = 6
+)
 
 // ifTaken gives a request to own if its query is prism's to answer, and passes it through if not.
 func (s *server) ifTaken(own http.Handler) http.Handler {
@@ -68,13 +76,31 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 		}
 		return nil, tooLarge
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.MaxBodyBytes))
+	limited := http.MaxBytesReader(w, r.Body, s.MaxBodyBytes)
+	body, err := io.ReadAll(io.LimitReader(limited, smallBodyBytes))
+	if err == nil && len(body) == smallBodyBytes {
+		if err := s.takeMemoryForBody(r); err != nil {
+			return nil, err
+		}
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), limited))
+	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge
 	} else if err != nil {
 		return nil, badData(fmt.Errorf("reading the request: %w", err))
 	}
 	return body, nil
+}
+
+// takeMemoryForBody holds room for a large body until its request ends.
+func (s *server) takeMemoryForBody(r *http.Request) error {
+	length := r.ContentLength
+	if length < 0 {
+		length = s.MaxBodyBytes
+	}
+	ctx, closeAccount := s.Memory.Open(r.Context())
+	context.AfterFunc(ctx, closeAccount)
+	return quota.Take(ctx, length*bodyCopies)
 }
 
 // onBehalfOf makes the reads under a request carry its credentials, tenant and custom parameters.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	stockql "github.com/prometheus/prometheus/promql"
+
+	"prism/internal/quota"
 )
 
 // federate exposes the latest values of the ruler's series for scraping.
@@ -18,14 +21,13 @@ func (s *server) federate(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "prism records no series; give it recording rules with --rules.file", http.StatusNotFound)
 		return
 	}
-	selectors, err := s.Engine.Parser().ParseMetricSelectors(r.Form["match[]"])
+	selectors, err := s.federatedSelectors(r)
 	if err != nil {
-		http.Error(w, invalidParam("match[]", err).Error(), http.StatusBadRequest)
+		s.respondPlainError(w, r, err)
 		return
 	}
 	if visible, err := s.Ruler.Visible(s.onBehalfOf(r).Context()); err != nil {
-		status, _ := s.account(r, err)
-		http.Error(w, err.Error(), status)
+		s.respondPlainError(w, r, err)
 		return
 	} else if !visible {
 		http.Error(w, "these credentials cannot read, at the upstream, the series that the rules read", http.StatusForbidden)
@@ -48,6 +50,19 @@ func (s *server) federate(w http.ResponseWriter, r *http.Request) {
 			panic(http.ErrAbortHandler)
 		}
 	}
+}
+
+// federatedSelectors waits for no turn, since a scrape must not fail when forecasts are busy.
+func (s *server) federatedSelectors(r *http.Request) ([][]*labels.Matcher, error) {
+	parseBytes, err := s.checkPromQL(r.Form)
+	if err = cmp.Or(err, quota.Take(r.Context(), parseBytes)); err != nil {
+		return nil, err
+	}
+	selectors, err := s.Engine.Parser().ParseMetricSelectors(r.Form["match[]"])
+	if err != nil {
+		return nil, invalidParam("match[]", err)
+	}
+	return selectors, nil
 }
 
 func exposed(sample stockql.Sample) *dto.Metric {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -19,10 +20,11 @@ type gate struct {
 	running   chan struct{}
 	queued    atomic.Int64
 	maxQueued int64
+	maxWait   time.Duration
 }
 
-func newGate(maxConcurrent, maxQueued int, registerer prometheus.Registerer) *gate {
-	g := &gate{running: make(chan struct{}, maxConcurrent), maxQueued: int64(maxQueued)}
+func newGate(maxConcurrent, maxQueued int, maxWait time.Duration, registerer prometheus.Registerer) *gate {
+	g := &gate{running: make(chan struct{}, maxConcurrent), maxQueued: int64(maxQueued), maxWait: maxWait}
 	promauto.With(registerer).NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "prism_queries_in_flight", Help: "Queries that prism is evaluating."},
 		func() float64 { return float64(len(g.running)) })
@@ -45,6 +47,8 @@ func (g *gate) enter(ctx context.Context) error {
 	select {
 	case g.running <- struct{}{}:
 		return nil
+	case <-time.After(g.maxWait):
+		return fmt.Errorf("%w: the query waited behind others for all of --query.timeout; add replicas or raise --query.max-concurrency", context.DeadlineExceeded)
 	case <-ctx.Done():
 		return fmt.Errorf("waiting behind other queries (--query.max-concurrency): %w", context.Cause(ctx))
 	}

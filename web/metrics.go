@@ -6,6 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"prism/internal/quota"
 )
 
 type metrics struct {
@@ -32,6 +34,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		}),
 	}
 	m.refusals.WithLabelValues(queueFlag)
+	m.refusals.WithLabelValues(quota.Flag)
 	return m
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	stockql "github.com/prometheus/prometheus/promql"
@@ -68,23 +67,6 @@ func (s *server) runQuery(r *http.Request, p *params, newQuery func(context.Cont
 	return reply{data: data, notes: result.Warnings, release: query.Close}, nil
 }
 
-// admit checks the parameters, starts the request's own timeout and waits for its turn.
-func (s *server) admit(ctx context.Context, p *params) (_ context.Context, leave func(), _ error) {
-	timeout := p.duration("timeout", 0)
-	if p.err != nil {
-		return nil, nil, p.err
-	}
-	cancel := func() {}
-	if timeout > 0 {
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w: the request's timeout is %s", context.DeadlineExceeded, timeout))
-	}
-	if err := s.gate.enter(ctx); err != nil {
-		cancel()
-		return nil, nil, err
-	}
-	return ctx, func() { s.gate.leave(); cancel() }, nil
-}
-
 func truncate(result *stockql.Result, limit int) bool {
 	switch value := result.Value.(type) {
 	case stockql.Matrix:
@@ -103,6 +85,11 @@ func noExemplars(*http.Request) (reply, error) {
 }
 
 func (s *server) formatQuery(r *http.Request) (reply, error) {
+	_, leave, err := s.admit(r.Context(), &params{form: r.Form})
+	if err != nil {
+		return reply{}, err
+	}
+	defer leave()
 	text, err := s.Engine.Format(r.Form.Get("query"))
 	if err != nil {
 		return reply{}, invalidParam("query", err)

@@ -1,18 +1,20 @@
 package web
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"sync"
 
+	"github.com/golang/snappy"
 	"github.com/prometheus/prometheus/prompb"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/storage/remote"
+	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 	"prism/promql"
 )
 
@@ -20,6 +22,8 @@ const (
 	maxFrameBytes = 1 << 20
 	// maxReadQueries is far above the one query that Prometheus puts in a request.
 	maxReadQueries = 16
+	// sampleBytes is a sample of an unstreamed reply: as a struct, encoded, and compressed.
+	sampleBytes = 100
 )
 
 var framePool sync.Pool
@@ -36,15 +40,19 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		sets, err = s.answerRead(s.onBehalfOf(r).Context(), req.Queries)
 	}
+	var samples *prompb.ReadResponse
+	if err == nil && responseType == prompb.ReadRequest_SAMPLES {
+		samples, err = collectSamples(r.Context(), sets)
+	}
 	if err != nil {
-		status, _ := s.account(r, err)
-		http.Error(w, err.Error(), status)
+		s.respondPlainError(w, r, err)
 		return
 	}
-	if responseType == prompb.ReadRequest_STREAMED_XOR_CHUNKS {
+	s.limitWriting(w)
+	if samples == nil {
 		err = writeChunks(w, sets)
 	} else {
-		err = writeSamples(w, sets)
+		err = writeSamples(w, samples)
 	}
 	if err != nil {
 		// Only a cut connection tells the reader that what it got is not all.
@@ -57,8 +65,17 @@ func (s *server) decodeRead(w http.ResponseWriter, r *http.Request) (*prompb.Rea
 	if err != nil {
 		return nil, 0, err
 	}
-	req, err := remote.DecodeReadRequest(&http.Request{Body: io.NopCloser(bytes.NewReader(body))})
-	if err != nil {
+	// Its matchers are a query's text in another form.
+	length, _ := snappy.DecodedLen(body) // Decoding reports a malformed body.
+	if err := s.Engine.Limits().CheckLength(length); err != nil {
+		return nil, 0, badData(err)
+	}
+	message, err := snappy.Decode(nil, body)
+	if err := quota.Take(r.Context(), promql.ParseBytes(string(message))); err != nil {
+		return nil, 0, err
+	}
+	req := &prompb.ReadRequest{}
+	if err := cmp.Or(err, req.Unmarshal(message)); err != nil {
 		return nil, 0, badData(fmt.Errorf("this is no remote-read request: %w", err))
 	}
 	if len(req.Queries) > maxReadQueries {
@@ -119,15 +136,31 @@ type noFlush struct{}
 
 func (noFlush) Flush() {}
 
-func writeSamples(w http.ResponseWriter, sets []storage.SeriesSet) error {
+// collectSamples makes the reply for a reader that cannot take a stream.
+func collectSamples(ctx context.Context, sets []storage.SeriesSet) (*prompb.ReadResponse, error) {
 	response := &prompb.ReadResponse{}
 	for _, set := range sets {
-		result, _, err := remote.ToQueryResult(set, 0)
-		if err != nil {
-			return err
+		result := &prompb.QueryResult{}
+		for set.Next() {
+			series := &prompb.TimeSeries{Labels: prompb.FromLabels(set.At().Labels(), nil)}
+			for it := set.At().Iterator(nil); it.Next() == chunkenc.ValFloat; {
+				timeMs, v := it.At()
+				series.Samples = append(series.Samples, prompb.Sample{Timestamp: timeMs, Value: v})
+			}
+			if err := quota.Take(ctx, int64(cap(series.Samples))*sampleBytes); err != nil {
+				return nil, err
+			}
+			result.Timeseries = append(result.Timeseries, series)
+		}
+		if err := set.Err(); err != nil {
+			return nil, err
 		}
 		response.Results = append(response.Results, result)
 	}
+	return response, nil
+}
+
+func writeSamples(w http.ResponseWriter, response *prompb.ReadResponse) error {
 	w.Header().Set("Content-Type", "application/x-protobuf")
 	w.Header().Set("Content-Encoding", "snappy")
 	return remote.EncodeReadResponse(response, w)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	jsoniter "github.com/json-iterator/go"
 	"github.com/klauspost/compress/gzhttp"
@@ -19,6 +20,7 @@ import (
 	v1 "github.com/prometheus/prometheus/web/api/v1"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 	"prism/promql"
 )
 
@@ -73,8 +75,16 @@ func (s *server) own(name string, handler http.Handler) http.Handler {
 		if s.CORSOrigin != nil {
 			httputil.SetCORS(w, s.CORSOrigin, r)
 		}
-		handler.ServeHTTP(w, r)
+		ctx, closeAccount := s.Memory.Open(r.Context())
+		defer closeAccount()
+		handler.ServeHTTP(w, r.WithContext(ctx))
 	}))
+}
+
+// limitWriting keeps a client that stops reading from holding its result's memory for good.
+func (s *server) limitWriting(w http.ResponseWriter) {
+	// It fails only for a connection that is closed already.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(max(s.Engine.Limits().Timeout, time.Minute)))
 }
 
 func (s *server) respond(w http.ResponseWriter, status int, response *v1.Response) {
@@ -89,6 +99,7 @@ func (s *server) respond(w http.ResponseWriter, status int, response *v1.Respons
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
+	s.limitWriting(w)
 	w.WriteHeader(status)
 	if len(matrix) > 0 {
 		writeWithSeries(w, body, matrix)
@@ -124,12 +135,20 @@ func (s *server) respondError(w http.ResponseWriter, r *http.Request, err error)
 	s.respond(w, status, &v1.Response{Status: "error", ErrorType: errorType, Error: err.Error()})
 }
 
+// respondPlainError is for the endpoints whose clients do not read JSON.
+func (s *server) respondPlainError(w http.ResponseWriter, r *http.Request, err error) {
+	status, _ := s.account(r, err)
+	http.Error(w, err.Error(), status)
+}
+
 // account records a failure in the metrics and the log, and classifies it.
 func (s *server) account(r *http.Request, err error) (status int, errorType string) {
 	if limit, ok := errors.AsType[*history.LimitError](err); ok {
 		s.metrics.refusals.WithLabelValues(limit.Flag).Inc()
 	} else if errors.Is(err, errQueueFull) {
 		s.metrics.refusals.WithLabelValues(queueFlag).Inc()
+	} else if errors.Is(err, quota.ErrBusy) {
+		s.metrics.refusals.WithLabelValues(quota.Flag).Inc()
 	} else if bug, ok := errors.AsType[*promql.PanicError](err); ok {
 		s.metrics.panics.Inc()
 		s.Logger.Error("A query panicked", "path", r.URL.Path, "panic", bug.Value, "stack", string(bug.Stack))
@@ -150,7 +169,7 @@ func classify(err error) (status int, errorType string) {
 		return http.StatusServiceUnavailable, "timeout"
 	case errors.Is(err, context.Canceled) || is[stockql.ErrQueryCanceled](err):
 		return statusClientClosed, "canceled"
-	case errors.Is(err, errQueueFull):
+	case errors.Is(err, errQueueFull) || errors.Is(err, quota.ErrBusy):
 		return http.StatusServiceUnavailable, "unavailable"
 	case !fromUpstream || upstream.Status == http.StatusUnprocessableEntity:
 		return http.StatusUnprocessableEntity, "execution"

@@ -22,6 +22,7 @@ import (
 	"prism/advisor/gpurank"
 	"prism/advisor/ioshare"
 	"prism/internal/promapi"
+	"prism/internal/quota"
 	"prism/promql"
 	"prism/promql/rules"
 )
@@ -66,6 +67,8 @@ type Options struct {
 
 	MaxBodyBytes             int64
 	MaxConcurrent, MaxQueued int
+	// Memory is what requests share with each other and with the cache. Nil sets no limit.
+	Memory *quota.Pool
 
 	Logger   *slog.Logger
 	Registry *prometheus.Registry
@@ -88,7 +91,7 @@ func New(opts Options) http.Handler {
 	opts.ExternalPath = strings.TrimSuffix(cmp.Or(opts.ExternalPath, opts.RoutePrefix), "/")
 
 	s := &server{Options: opts, metrics: newMetrics(opts.Registry)}
-	s.gate = newGate(cmp.Or(opts.MaxConcurrent, DefaultMaxConcurrent), cmp.Or(opts.MaxQueued, DefaultMaxQueued), opts.Registry)
+	s.gate = newGate(cmp.Or(opts.MaxConcurrent, DefaultMaxConcurrent), cmp.Or(opts.MaxQueued, DefaultMaxQueued), opts.Engine.Limits().Timeout, opts.Registry)
 	s.proxy = s.newProxy()
 	s.passThrough = s.metrics.instrument("passthrough", s.proxy)
 	if s.RoutePrefix == "" {
@@ -122,7 +125,7 @@ func (s *server) routes() http.Handler {
 	getOrPost("/api/v1/query_range", s.ifTaken(s.api("query_range", s.rangeQuery)))
 	getOrPost("/api/v1/query_exemplars", s.ifTaken(s.api("query_exemplars", noExemplars)))
 	getOrPost("/api/v1/format_query", s.ifTaken(s.api("format_query", s.formatQuery)))
-	getOrPost("/api/v1/parse_query", s.ifTaken(s.own("parse_query", stockAPI)))
+	getOrPost("/api/v1/parse_query", s.ifTaken(s.own("parse_query", s.admitted(stockAPI))))
 	r.Method(http.MethodPost, "/api/v1/read", s.own("read", http.HandlerFunc(s.read)))
 	r.Method(http.MethodGet, "/api/v1/rules", s.mergedList("rules", "groups", stockAPI))
 	r.Method(http.MethodGet, "/api/v1/alerts", s.mergedList("alerts", "alerts", stockAPI))

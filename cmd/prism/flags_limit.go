@@ -40,10 +40,12 @@ func countLimit[T ~int | ~int64](flag *kingpin.FlagClause, target *T, fallback T
 
 // sizeLimit binds a flag to a positive number of bytes, such as 512MiB.
 func sizeLimit(flag *kingpin.FlagClause, target *int64, fallback int64) {
-	bindLimit(flag, units.Base2Bytes(fallback).String(), target, func(text string) (int64, error) {
-		size, err := units.ParseBase2Bytes(text)
-		return int64(size), err
-	})
+	bindLimit(flag, units.Base2Bytes(fallback).String(), target, parseSize)
+}
+
+func parseSize(text string) (int64, error) {
+	size, err := units.ParseBase2Bytes(text)
+	return int64(size), err
 }
 
 // durationLimit binds a flag to a positive duration.

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"os"
+	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/config"
@@ -76,6 +80,42 @@ func (f *upstreamFlags) connect() (web.Upstream, error) {
 	}
 	upstream.BareTransport, err = config.NewRoundTripperFromConfig(bare, "upstream")
 	return upstream, err
+}
+
+// identity is a digest of the upstream's address and prism's own credentials. It keeps apart, in one
+// Valkey, prisms that reach the same address as different tenants.
+func (f *upstreamFlags) identity() (string, error) {
+	_, own, err := httpClientConfig(f.url, f.configFile)
+	if err != nil {
+		return "", err
+	}
+	files := []string{f.configFile, own.TLSConfig.CertFile}
+	if own.Authorization != nil {
+		files = append(files, own.Authorization.CredentialsFile)
+	}
+	if own.BasicAuth != nil {
+		files = append(files, own.BasicAuth.UsernameFile, own.BasicAuth.PasswordFile)
+	}
+	if own.OAuth2 != nil {
+		files = append(files, own.OAuth2.ClientSecretFile)
+	}
+	if own.HTTPHeaders != nil {
+		for _, name := range slices.Sorted(maps.Keys(own.HTTPHeaders.Headers)) {
+			files = append(files, own.HTTPHeaders.Headers[name].Files...)
+		}
+	}
+	texts := []string{f.url.String()}
+	for _, file := range files {
+		if file == "" {
+			continue
+		}
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return "", fmt.Errorf("--upstream.config.file: %w", err)
+		}
+		texts = append(texts, string(text))
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts))), nil
 }
 
 // httpClientConfig loads a client's settings, if there is a file, and moves any password in the

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -36,7 +37,13 @@ func addServe(p *program) {
 			// With nothing to add to requests, the quicker transport can carry them.
 			connection.Transport = relay.New(connection.URL, connection.Transport)
 		}
-		return proxy.run(ctx, p, proxySetup{upstream: connection, client: upstream.client, registry: newRegistry(), listening: func(net.Addr) {}})
+		identity, err := upstream.identity()
+		if err != nil {
+			return err
+		}
+		return proxy.run(ctx, p, proxySetup{
+			upstream: connection, identity: identity, client: upstream.client, registry: newRegistry(), listening: func(net.Addr) {},
+		})
 	})
 }
 
@@ -56,6 +63,7 @@ type proxyFlags struct {
 	limits  *promql.Limits
 	model   *modelFlags
 	cache   *cache.Options
+	memory  *memoryFlags
 	ruler   *rulerFlags
 	adviser *adviserFlags
 	ioShare *ioShareFlags
@@ -67,6 +75,7 @@ func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
 		limits:  addQueryFlags(command),
 		model:   addModelFlags(command),
 		cache:   addCacheFlags(command),
+		memory:  addMemoryFlags(command),
 		ruler:   addRulerFlags(command),
 		adviser: addAdviserFlags(command),
 		ioShare: addIOShareFlags(command),
@@ -75,7 +84,9 @@ func addProxyFlags(command *kingpin.CmdClause) *proxyFlags {
 
 // proxySetup is what `serve` and `demo` differ in.
 type proxySetup struct {
-	upstream  web.Upstream
+	upstream web.Upstream
+	// identity stands for the upstream's address with prism's own credentials.
+	identity  string
 	client    remote.Options
 	registry  *prometheus.Registry
 	listening func(net.Addr)
@@ -84,9 +95,11 @@ type proxySetup struct {
 
 // run joins the packages into the proxy, and serves until the context ends.
 func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) error {
-	paceGC()
 	server, err := f.web.options()
 	if err != nil {
+		return err
+	}
+	if server.Memory, err = f.memory.open(f.cache.MaxBytes, setup.registry); err != nil {
 		return err
 	}
 	rulerOpts, err := f.ruler.options()
@@ -112,7 +125,8 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 		return err
 	}
 	cacheOpts := *f.cache
-	cacheOpts.Namespace, cacheOpts.Logger, cacheOpts.Registerer = setup.upstream.URL.String(), p.logger, setup.registry
+	cacheOpts.Namespace, cacheOpts.Pool = cmp.Or(setup.identity, setup.upstream.URL.String()), server.Memory
+	cacheOpts.Logger, cacheOpts.Registerer = p.logger, setup.registry
 	histories, err := cache.New(client, cacheOpts)
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ const (
 	MaxLabelBytes = 1<<24 - 1
 	// maxAnnotations is as many warnings, and as many infos, as Prometheus itself lists.
 	maxAnnotations = 10
+	// growthBytes is the room that a builder asks for ahead of its need.
+	growthBytes = 128 << 10
 )
 
 // Builder reduces readings to a [Set] as they arrive. It is safe for concurrent use.
@@ -24,6 +26,11 @@ type Builder struct {
 	span     Span
 	tooLarge *LimitError
 	bytes    atomic.Int64
+
+	grow    func(bytes int64) error
+	growing sync.Mutex
+	// granted is the base's bytes and what grow has allowed since.
+	granted atomic.Int64
 
 	mu     sync.Mutex
 	drafts []*draft
@@ -44,8 +51,8 @@ type draft struct {
 	vanished bool
 }
 
-func newBuilder(set, base *Set, span Span, tooLarge *LimitError) *Builder {
-	b := &Builder{set: set, span: span, tooLarge: tooLarge, byHash: make(map[uint64]*draft, len(base.Series))}
+func newBuilder(set, base *Set, span Span, opts LoadOptions) *Builder {
+	b := &Builder{set: set, span: span, tooLarge: opts.TooLarge, grow: opts.Grow, byHash: make(map[uint64]*draft, len(base.Series))}
 	for _, old := range base.Series {
 		series := *old
 		settled := countThrough(old.head, span.FromMs)
@@ -55,6 +62,7 @@ func newBuilder(set, base *Set, span Span, tooLarge *LimitError) *Builder {
 		// Stale markers do not count, since reading by query hides them.
 		d.vanished = slices.ContainsFunc(d.unconfirmed, func(r Reading) bool { return isFinite(r.Value) })
 	}
+	b.granted.Store(b.bytes.Load())
 	return b
 }
 
@@ -89,6 +97,24 @@ func (b *Builder) change(lset labels.Labels, edit func(*draft)) error {
 	if b.tooLarge != nil && total > b.tooLarge.Limit {
 		return b.tooLarge
 	}
+	if b.grow != nil && total > b.granted.Load() {
+		return b.growTo(total)
+	}
+	return nil
+}
+
+func (b *Builder) growTo(total int64) error {
+	b.growing.Lock()
+	defer b.growing.Unlock()
+	lacking := total - b.granted.Load()
+	if lacking <= 0 {
+		return nil
+	}
+	// A column's array has up to a quarter more room than it uses while it grows.
+	if err := b.grow(lacking + lacking/4 + growthBytes); err != nil {
+		return err
+	}
+	b.granted.Add(lacking + growthBytes*4/5)
 	return nil
 }
 

@@ -57,6 +57,8 @@ type LoadOptions struct {
 	OverlapMs int64
 	// TooLarge is returned once the series take more than its Limit in bytes.
 	TooLarge *LimitError
+	// Grow is asked for room as the series grow beyond the base's. It may wait, and its error ends the load.
+	Grow func(bytes int64) error
 	// FitBytes says at how many anchors fits may be kept. The latest anchor's always may.
 	FitBytes int64
 	// Reserve is asked for room before a fit is kept.
@@ -91,7 +93,7 @@ func Load(ctx context.Context, reader Reader, req Request, opts LoadOptions) (*S
 		onFit:     opts.OnFit,
 		reserve:   opts.Reserve,
 	}
-	builder := newBuilder(set, base, span, opts.TooLarge)
+	builder := newBuilder(set, base, span, opts)
 	if err := reader.Read(ctx, req, span, builder); err != nil {
 		return nil, err
 	}

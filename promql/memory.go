@@ -1,0 +1,72 @@
+package promql
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/prometheus/prometheus/storage"
+
+	"prism/internal/quota"
+)
+
+const (
+	// valueBytes is a point of a call's result.
+	valueBytes = 8
+	// enginePointBytes is a point as the input of one of the stock engine's operators, and as its output.
+	enginePointBytes = 2 * 16
+	// seriesBytes covers the labels, iterators and map entries that each series in a query has.
+	seriesBytes = 1 << 10
+	// Each byte of a query takes up to textExpansion once it is parsed, most of all in regular
+	// expressions, and repeatExpansion more for each time that one repeats it.
+	textExpansion   = 150
+	repeatExpansion = 25
+)
+
+var repeatCount = regexp.MustCompile(`[{,](\d{1,4}),?}`)
+
+// ParseBytes is the memory to take before PromQL is parsed.
+func ParseBytes(text string) int64 {
+	repeats := 0
+	for _, match := range repeatCount.FindAllStringSubmatch(text, -1) {
+		count, _ := strconv.Atoi(match[1]) // It is a few digits.
+		repeats = max(repeats, count)
+	}
+	return int64(len(text)) * int64(textExpansion+repeats*repeatExpansion)
+}
+
+// footprint estimates the memory that the stock engine needs, since it takes none from the pool itself.
+type footprint struct {
+	// steps is the most times at which any part of the query is evaluated.
+	steps     atomic.Int64
+	maxPoints int64
+	points    atomic.Int64
+}
+
+// add returns the bytes that more series cost. The engine never holds more than maxPoints.
+func (f *footprint) add(series int) int64 {
+	more := min(int64(series)*min(f.steps.Load(), f.maxPoints), f.maxPoints)
+	before := f.points.Add(more) - more
+	return int64(series)*seriesBytes + max(min(more, f.maxPoints-before), 0)*enginePointBytes
+}
+
+// widen notes a grid that something is evaluated on.
+func (f *footprint) widen(steps int) {
+	for known := f.steps.Load(); int64(steps) > known && !f.steps.CompareAndSwap(known, int64(steps)); {
+		known = f.steps.Load()
+	}
+}
+
+// metered reads the whole set first and takes its memory at once, so that it holds little while it waits.
+func metered(ctx context.Context, f *footprint, set storage.SeriesSet) storage.SeriesSet {
+	var all []storage.Series
+	for set.Next() {
+		all = append(all, set.At())
+	}
+	if err := cmp.Or(set.Err(), quota.Take(ctx, f.add(len(all)))); err != nil {
+		return storage.ErrSeriesSet(err)
+	}
+	return &seriesSet[storage.Series]{series: all, index: -1, warnings: set.Warnings()}
+}
