@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/prometheus/prometheus/model/histogram"
@@ -36,6 +37,19 @@ func TestEndedSeriesKeepTheirPastAndGetNoForecast(t *testing.T) {
 		require.Len(t, panel.at(pastMs), 3)
 		require.Len(t, panel.at(nowMs+patienceMs), 1)
 	})
+}
+
+func TestACounterThatNeverResetIsKnownByItsName(t *testing.T) {
+	f := newFixture(t, midnight+90*minute)
+	rising := func(timeMs int64) float64 { return float64(timeMs - midnight + day) }
+	f.add("requests_total", midnight-day, f.nowMs, minute, rising)
+	f.add("used_bytes", midnight-day, f.nowMs, minute, rising)
+	f.add("gpus_total", midnight-day, f.nowMs, minute, func(timeMs int64) float64 { return float64(8 * (timeMs / (8 * hour))) })
+	for series, hinted := range map[string]bool{
+		"requests_total": true, "sum(requests_total)": true, "rate(requests_total[5m])": false, "used_bytes": false, "gpus_total": false,
+	} {
+		require.Equal(t, hinted, strings.Contains(f.now("prism_forecast("+series+", 1h)").notes, "rate()"), series)
+	}
 }
 
 func TestRawCountersEarnAWarningAndTheirRatesIgnoreResets(t *testing.T) {

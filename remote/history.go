@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/prometheus/prometheus/model/labels"
 	"golang.org/x/sync/errgroup"
@@ -55,10 +56,16 @@ func (c *Client) Read(ctx context.Context, req history.Request, span history.Spa
 		}
 	}
 	return c.readRaw(ctx, func(external labels.Labels) error {
-		err := c.reduceRemoteRead(ctx, req.Matchers, span, external, limited(into.Add))
+		var recent atomic.Int64
+		err := c.reduceRemoteRead(ctx, req.Matchers, span, external, limited(func(lset labels.Labels, readings []history.Reading) error {
+			if len(readings) > 0 && readings[len(readings)-1].TimeMs > span.ToMs-longestLookbackMs {
+				recent.Add(1)
+			}
+			return into.Add(lset, readings)
+		}))
 		// A stream has no end mark, and a proxy on the way can make a cut between two frames look clean.
-		if err == nil && into.Len() < present && span.ToMs-span.FromMs >= longestLookbackMs {
-			return &history.UpstreamError{Err: fmt.Errorf("%w: %d of %d", errSeriesMissing, into.Len(), present)}
+		if err == nil && recent.Load() < int64(present) && span.ToMs-span.FromMs >= longestLookbackMs {
+			return &history.UpstreamError{Err: fmt.Errorf("%w: %d of %d", errSeriesMissing, recent.Load(), present)}
 		}
 		return err
 	}, func() error {

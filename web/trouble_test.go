@@ -2,7 +2,9 @@ package web
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,8 +14,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/golang/snappy"
+	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/stretchr/testify/require"
+
+	"prism/internal/quota"
 )
 
 const forecastX = `prism_forecast(x, 1h)`
@@ -63,6 +69,23 @@ func TestUpstreamFailuresAreNeverEmptySuccesses(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAStreamThatEndsCleanlyBetweenTwoSeriesIsNotBelieved(t *testing.T) {
+	prom, nowMs := loaded(t, 7), time.Now().UnixMilli()
+	prom.Add(labels.FromStrings("__name__", "x", "pool", "b"), nowMs-day, nowMs, minute, func(int64) float64 { return 8 })
+	proxy := proxyTo(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/api/v1/read" {
+			prom.Handler.ServeHTTP(w, r)
+			return
+		}
+		whole := httptest.NewRecorder()
+		prom.Handler.ServeHTTP(whole, r)
+		w.Header().Set("Content-Type", whole.Header().Get("Content-Type"))
+		length, prefix := binary.Uvarint(whole.Body.Bytes())
+		_, _ = w.Write(whole.Body.Next(prefix + crc32.Size + int(length)))
+	}))
+	require.Equal(t, map[string]float64{`{pool="a"}`: 7, `{pool="b"}`: 8}, proxy.query(forecastX).values(t))
 }
 
 func TestUpstreamWarningsArePassedOn(t *testing.T) {
@@ -197,6 +220,37 @@ func TestOversizedRequestsAreRefusedByName(t *testing.T) {
 	proxy.query(strings.Repeat("(", 1000)+forecastX).requireError(t, 400, "bad_data", "--query.max-depth")
 	proxy.query(`prism_peak(x, 10y)`).requireError(t, 400, "bad_data", "--query.max-horizon")
 	proxy.awaitMetric(`prism_refusals_total{limit="--web.max-body-size"} 2`)
+}
+
+func TestWhatMemoryCannotHoldIsRefusedByName(t *testing.T) {
+	pool := quota.NewPool(8 << 20)
+	proxy := proxyTo(t, loaded(t, 7).Handler, func(o *Options) { o.Memory = pool })
+	for _, query := range []string{
+		`max_over_time(prism_forecast(x)[1d:100ms])`,
+		`max_over_time(x[1d:100ms]) + ` + forecastX,
+		`max_over_time(vector(1)[1d:100ms]) + ` + forecastX,
+		`prism_forecast(x{a=~"` + strings.Repeat("(a.){1000}", 100) + `"})`,
+		`x` + strings.Repeat(" ", 2<<20),
+	} {
+		proxy.query(query).requireError(t, 422, "execution", quota.Flag)
+	}
+	require.Equal(t, poolA(7), proxy.query(forecastX).values(t))
+	require.Eventually(t, func() bool { return pool.Taken() == 0 }, 10*time.Second, time.Millisecond)
+}
+
+func TestEveryEndpointThatParsesPromQLHasItsLimits(t *testing.T) {
+	proxy := proxyTo(t, loaded(t, 7).Handler)
+	for flag, query := range map[string]string{
+		"--query.max-depth":  strings.Repeat("(", 1000) + forecastX,
+		"--query.max-length": forecastX + strings.Repeat(" ", 1<<20),
+	} {
+		for _, path := range []string{"/api/v1/query", "/api/v1/format_query", "/api/v1/parse_query", "/prism/api/v1/explain"} {
+			proxy.send("POST", path, form("query", query)).requireError(t, 400, "bad_data", flag)
+		}
+	}
+	read := proxy.send("POST", "/api/v1/read", string(snappy.Encode(nil, make([]byte, 2<<20))))
+	require.Equal(t, 400, read.status)
+	require.Contains(t, read.body, "--query.max-length")
 }
 
 func TestAPanicFailsOneRequest(t *testing.T) {
