@@ -8,7 +8,8 @@ import (
 	"github.com/prometheus/common/version"
 )
 
-// A release sets the version when it links. Any other build has the one that Go derives from git.
+// A release sets the version when it links. Any other build has the one that Go derives from
+// git, which names the commit, or else "devel".
 func init() {
 	if build, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
 		version.Version = strings.Trim(strings.TrimPrefix(build.Main.Version, "v"), "()")
@@ -16,5 +17,5 @@ func init() {
 }
 
 func versionLine() string {
-	return fmt.Sprintf("prism %s (revision %s, %s, %s/%s)", version.Version, version.GetRevision(), version.GoVersion, version.GoOS, version.GoArch)
+	return fmt.Sprintf("prism %s (%s, %s/%s)", version.Version, version.GoVersion, version.GoOS, version.GoArch)
 }

@@ -34,7 +34,6 @@ func TestInstalled(t *testing.T) {
 	t.Chdir("/")
 	prometheus := startPrometheusWithHistory(t)
 	tryBinary := func(t *testing.T, binary string) {
-		require.Regexp(t, `^prism \d+\.\d+\.\d+\S* \(revision [0-9a-f]{40}`, run(t, binary, "--version"))
 		requireForecast(t, promtest.StartPrism(t, binary, promtest.FreeAddress(t), prometheus.URL))
 	}
 
@@ -59,6 +58,7 @@ func TestInstalled(t *testing.T) {
 		dir := t.TempDir()
 		run(t, "tar", "--extract", "--strip-components=1", "--directory", dir, "--file", onlyFile(t, checkout+"/dist/prism_*_linux_amd64.tar.gz"))
 		requireNotices(t, dir+"/third-party", run(t, "find", dir))
+		require.Regexp(t, `^prism \d+\.\d+\.\d+`, run(t, dir+"/prism", "--version"))
 		tryBinary(t, dir+"/prism")
 	})
 
