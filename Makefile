@@ -11,6 +11,23 @@ test: ## Run the tests that need only Go.
 test-integration: ## Run them together with those against installed programs; .ci/run lists the programs.
 	go test -tags integration ./...
 
+.PHONY: test-race fuzz soak
+
+test-race: ## Run the tests of the packages that serve, under the race detector. Needs a C compiler.
+	CGO_ENABLED=1 go test -race -timeout 30m -skip 'PrometheusOwnScripts' ./cache ./remote ./promql/... ./web ./internal/history ./internal/quota ./internal/relay
+	CGO_ENABLED=1 go test -race -run 'Serve|Ruler|Shutdown|Password' ./cmd/prism
+
+FUZZ_FOR ?= 5s
+fuzz: ## Fuzz each parser for FUZZ_FOR, starting from its seeds.
+	@set -e; grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 1s "$${file%/*}"; \
+	done
+
+SOAK_FOR ?= 10m
+soak: ## Keep a mixed load on prism for SOAK_FOR, with a faulty upstream, and check every answer.
+	go test -tags integration -count 1 -timeout 0 -v -run TestSoak ./cmd/prism -soak $(SOAK_FOR)
+
 bench: build ## Measure prism beside its peers. ROWS='Cold|Refresh' picks rows; BENCH_DATA=folder adds real series.
 	BENCH_PRISM=$(CURDIR)/prism BENCH_DATA=$(abspath $(BENCH_DATA)) go test -tags bench -count 1 -timeout 30m -v -run '$(ROWS)' ./internal/bench
 

@@ -130,7 +130,7 @@ func (c *Cache) History(ctx context.Context, req history.Request) (*history.Set,
 	key := c.keyOf(ctx, req)
 	c.memory.lend(ctx, key)
 	for {
-		set, led, err := c.share(ctx, &c.requests, fmt.Sprint(key, req.Origins), func() (*history.Set, error) {
+		set, led, err := c.share(ctx, &c.requests, fmt.Sprint(key, req.Origins, req.MostSeries), func() (*history.Set, error) {
 			return c.answer(ctx, key, req)
 		})
 		// The request was another caller's, who left. This one takes over.

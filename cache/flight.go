@@ -46,8 +46,9 @@ func (c *Cache) guard(work func() (*history.Set, error)) (set *history.Set, err 
 	defer c.work.Done()
 	defer func() {
 		if cause := recover(); cause != nil {
+			err = &history.PanicError{Value: cause, Stack: debug.Stack()}
+			// Its callers may have left, and then nobody else would log it.
 			c.opts.Logger.Error("Reading a history panicked", "err", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error while reading a history: %v", cause)
 		}
 	}()
 	return work()

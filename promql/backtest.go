@@ -27,6 +27,9 @@ func (e *Engine) Backtest(ctx context.Context, req InspectRequest) ([]Backtest, 
 	opts := backtest.Options{HorizonMs: in.horizonMs, HistoryMs: request.LengthMs}
 	request.LengthMs = opts.SpanMs()
 	points := backtest.DefaultOrigins * int(in.horizonMs/request.StepMs)
+	if in.affordSeries(backtest.DefaultOrigins, points); req.Only != nil || req.Limit <= request.MostSeries {
+		request.MostSeries = 0 // However many there are, few enough are looked at.
+	}
 
 	return inspect(ctx, in, func(ctx context.Context, series labels.Labels, cursor *history.Cursor, _ *outcome) (Backtest, error) {
 		if err := errors.Join(in.forecastsMade.spend(backtest.DefaultOrigins), in.samples.spend(points)); err != nil {

@@ -82,7 +82,7 @@ type Engine struct {
 	opts   Options
 	syntax syntax
 	stock  *promql.Engine
-	// cores holds a token for each series being forecast, so that busy queries never outnumber
+	// cores holds a token for each worker at work, so that busy queries never outnumber
 	// the processors and requests that only pass through still get their turn.
 	cores     chan struct{}
 	forecasts prometheus.Counter

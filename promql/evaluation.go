@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/prometheus/prometheus/util/annotations"
-	"golang.org/x/sync/errgroup"
 
 	"prism/forecaster"
 	"prism/internal/history"
@@ -25,6 +23,8 @@ type evaluation struct {
 	*call
 	arguments
 	notes annotations.Annotations
+	// binding is the budget that sets the request's MostSeries.
+	binding *budget
 }
 
 func (e *evaluation) originAt(step int) int64 {
@@ -72,6 +72,7 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 	if err := e.forecastsMade.spend(origins); err != nil {
 		return nil, err
 	}
+	e.affordSeries(origins, e.grid.count*e.outputs())
 	set, err := e.readHistory(ctx)
 	if err != nil {
 		return nil, err
@@ -87,8 +88,8 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 	}
 
 	outcomes := make([]outcome, len(set.Series))
-	err = e.inParallel(ctx, len(set.Series), func() func(int) error {
-		w := &worker{evaluation: e, cursor: set.Cursor()}
+	err = e.inParallel(ctx, len(set.Series), func(t *turn) func(int) error {
+		w := &worker{evaluation: e, turn: t, cursor: set.Cursor()}
 		return func(i int) (err error) {
 			outcomes[i], err = w.evaluate(ctx, set.Series[i])
 			return err
@@ -105,6 +106,16 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 		results = append(results, o.results...)
 	}
 	return sortAndJoin(results)
+}
+
+// affordSeries takes the cost of one series, so that more than the limits allow are refused unread.
+func (e *evaluation) affordSeries(forecasts, samples int) {
+	most := int(e.samples.limit.Limit) / max(samples, 1)
+	e.binding = &e.samples
+	if byForecasts := int(e.forecastsMade.limit.Limit) / max(forecasts, 1); forecasts > 0 && byForecasts < most {
+		most, e.binding = byForecasts, &e.forecastsMade
+	}
+	e.subject.request.MostSeries = most
 }
 
 // takeMemory pays for the call's results, and for what the stock engine makes of them.
@@ -158,35 +169,11 @@ func (e *evaluation) readHistory(ctx context.Context) (*history.Set, error) {
 	if request.Origins.FirstMs < request.Origins.LastMs {
 		request.Origins.EveryMs = e.grid.stepMs
 	}
-	return e.opts.Source.History(ctx, request)
-}
-
-// inParallel does the jobs 0 to count-1 on as many workers as there are cores, each made by newWorker.
-func (e *Engine) inParallel(ctx context.Context, count int, newWorker func() func(job int) error) error {
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(cap(e.cores), count) {
-		group.Go(recovering(func() error {
-			work := newWorker()
-			for job := int(next.Add(1)) - 1; job < count; job = int(next.Add(1)) - 1 {
-				if err := e.onCore(ctx, work, job); err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
+	set, err := e.opts.Source.History(ctx, request)
+	if errors.Is(err, history.ErrManySeries) {
+		return nil, &e.binding.limit
 	}
-	return group.Wait()
-}
-
-func (e *Engine) onCore(ctx context.Context, work func(int) error, job int) error {
-	select {
-	case e.cores <- struct{}{}:
-		defer func() { <-e.cores }()
-		return work(job)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return set, err
 }
 
 // gaps returns count values that are all gaps.

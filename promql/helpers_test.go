@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"prism/cache"
 	"prism/internal/promapi"
@@ -33,7 +33,7 @@ const (
 func TestMain(m *testing.M) {
 	// The scripts' own parser knows only this table.
 	maps.Copy(parser.Functions, signatures())
-	os.Exit(m.Run())
+	goleak.VerifyTestMain(m)
 }
 
 // fixture is an engine over a real Prometheus, through the cache, with a clock that stands still.

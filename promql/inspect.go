@@ -76,7 +76,7 @@ func inspect[T any](ctx context.Context, in *inspection, look func(context.Conte
 	}
 	chosen, outcomes := in.choose(set)
 	findings := make([]T, len(chosen))
-	err = in.inParallel(ctx, len(chosen), func() func(int) error {
+	err = in.inParallel(ctx, len(chosen), func(*turn) func(int) error {
 		cursor := set.Cursor()
 		return func(job int) (err error) {
 			series, o := set.Series[chosen[job]], &outcomes[chosen[job]]

@@ -15,8 +15,11 @@ import (
 const (
 	// valueBytes is a point of a call's result.
 	valueBytes = 8
-	// enginePointBytes is a point as the input of one of the stock engine's operators, and as its output.
-	enginePointBytes = 2 * 16
+	// enginePointBytes is a point as the input of one of the stock engine's operators, as its output,
+	// and as what the engine's pools keep for a while.
+	enginePointBytes = 3 * 16
+	// stepBytes is a step of the one series that the engine is working on, which it copies as it grows.
+	stepBytes = 128
 	// seriesBytes covers the labels, iterators and map entries that each series in a query has.
 	seriesBytes = 1 << 10
 	// Each byte of a query takes up to textExpansion once it is parsed, most of all in regular

@@ -93,8 +93,8 @@ func (q *query) Exec(ctx context.Context) *promql.Result {
 	if err != nil {
 		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
 	}
-	// This is for the series that the query makes out of none, as vector() does.
-	if err := quota.Take(ctx, q.scope.footprint.add(1)); err != nil {
+	// The one series stands for those that a query makes out of none, as vector() does.
+	if err := quota.Take(ctx, q.scope.footprint.add(1)+int64(q.plan.mostSteps)*stepBytes); err != nil {
 		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
 	}
 	result := q.Query.Exec(ctx)
@@ -150,20 +150,12 @@ func (s *scope) explainFailure(ctx context.Context, err error) error {
 	return err
 }
 
-// PanicError is a bug that failed one query and no other.
-type PanicError struct {
-	Value any
-	Stack []byte
-}
-
-func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }
-
 // recovering guards work that runs on a goroutine of its own, where a panic would end the process.
 func recovering(work func() error) func() error {
 	return func() (err error) {
 		defer func() {
 			if value := recover(); value != nil {
-				err = &PanicError{Value: value, Stack: debug.Stack()}
+				err = &history.PanicError{Value: value, Stack: debug.Stack()}
 			}
 		}()
 		return work()

@@ -157,7 +157,7 @@ func TestPanicInAWorkerFailsOnlyItsQuery(t *testing.T) {
 	f.add("x", midnight-day, midnight, 5*minute, flat(1))
 	for range 5 {
 		_, err := f.try(`prism_forecast(broken, 1h)`, instant(midnight))
-		require.ErrorAs(t, err, new(*PanicError))
+		require.ErrorAs(t, err, new(*history.PanicError))
 		require.InDelta(t, 1, f.value(`prism_forecast(x, 1h)`), 1e-9)
 	}
 }

@@ -28,6 +28,7 @@ type outcome struct {
 // worker evaluates a call for one series after another.
 type worker struct {
 	*evaluation
+	turn   *turn
 	cursor *history.Cursor
 	// values holds the current series' results one after another, each as long as the grid.
 	values []float64
@@ -42,7 +43,7 @@ func (w *worker) evaluate(ctx context.Context, series *history.Series) (outcome,
 	w.values = nil
 	var o outcome
 	for from, to := 0, 0; from < w.grid.count; from = to {
-		if err := ctx.Err(); err != nil {
+		if err := w.turn.keep(ctx); err != nil {
 			return o, err
 		}
 		// Origins advance with the steps until they reach now or an @ time, and then stay.

@@ -41,19 +41,16 @@ func (c *Client) Read(ctx context.Context, req history.Request, span history.Spa
 		return nil
 	}
 
+	present, err := c.survey(ctx, req, span)
+	if err != nil {
+		return err
+	}
 	if !req.IsSelector() {
-		// Probes go first: they are small, and show at once if there are too many series.
+		// Probes go first: those of one origin are small, and show at once if there are too many series.
 		if err := probe(); err != nil {
 			return err
 		}
 		return c.queryRun(ctx, req.Expr, span.Steps(req.StepMs), limited(into.Add))
-	}
-	var present int
-	if !span.Tail {
-		var err error
-		if present, err = c.countSeries(ctx, req.Query(), span.ToMs); err != nil {
-			return err
-		}
 	}
 	return c.readRaw(ctx, func(external labels.Labels) error {
 		var recent atomic.Int64
@@ -74,21 +71,6 @@ func (c *Client) Read(ctx context.Context, req history.Request, span history.Spa
 		}
 		return probe()
 	})
-}
-
-// countSeries spares a selector that is over the limit from being read up to that limit.
-func (c *Client) countSeries(ctx context.Context, selector string, timeMs int64) (count int, err error) {
-	err = c.queryAt(ctx, "count("+selector+")", timeMs, resultSink{
-		add: func(_ labels.Labels, readings []history.Reading) error {
-			count = int(readings[0].Value)
-			return c.checkSeries(count)
-		},
-		annotate: func(_, _ []string) {},
-	})
-	if isUnavailable(err) {
-		return 0, nil // The read itself will tell whether this matters.
-	}
-	return count, err
 }
 
 // reduceRemoteRead decodes long series on all cores while the reply streams in.

@@ -21,10 +21,14 @@ type budget struct {
 
 func (b *budget) spend(samples int) error {
 	b.client.metrics.samples.Add(float64(samples))
-	if limit := b.client.opts.MaxSamples; b.samples.Add(int64(samples)) > limit {
-		return &history.LimitError{What: "samples", Limit: limit, Flag: "--upstream.max-samples"}
+	if b.samples.Add(int64(samples)) > b.client.opts.MaxSamples {
+		return b.client.tooManySamples()
 	}
 	return nil
+}
+
+func (c *Client) tooManySamples() error {
+	return &history.LimitError{What: "samples", Limit: c.opts.MaxSamples, Flag: "--upstream.max-samples"}
 }
 
 func (c *Client) checkSeries(count int) error {
@@ -44,7 +48,8 @@ func (b *budget) hold(ctx context.Context, bytes int64) error {
 	if err := b.client.checkBytes(b.held.Add(bytes), "bytes of samples from the upstream"); err != nil {
 		return err
 	}
-	return quota.Take(ctx, bytes)
+	// Decoding leaves garbage faster than the collector frees it.
+	return quota.Take(ctx, bytes+bytes/2)
 }
 
 func (c *Client) checkBytes(bytes int64, what string) error {

@@ -15,7 +15,11 @@ import (
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/internal/history"
+	"prism/internal/quota"
 )
+
+// windowSampleBytes is a sample in the buffers into which the engine decodes one series at a time.
+const windowSampleBytes = 100
 
 var errNoLabelLookups = errors.New("label lookups are passed through to the upstream, not read from it")
 
@@ -62,11 +66,15 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 
 func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels) ([]storage.Series, error) {
 	var all []storage.Series
+	longest := 0
 	err := q.client.remoteRead(ctx, matchers, span, external, func(series rawSeries) error {
-		all = append(all, series)
+		all, longest = append(all, series), max(longest, series.samples)
 		bytes := series.bytes + int64(series.labels.ByteSize()) + int64(len(series.chunks))*chunkOverheadBytes
 		return errors.Join(q.client.checkSeries(len(all)), q.spent.spend(series.samples), q.spent.hold(ctx, bytes))
 	})
+	if err == nil {
+		err = quota.Take(ctx, int64(longest)*windowSampleBytes)
+	}
 	// Removing external labels can change the order.
 	slices.SortFunc(all, func(a, b storage.Series) int { return labels.Compare(a.Labels(), b.Labels()) })
 	return all, err

@@ -67,7 +67,7 @@ func (s *server) own(name string, handler http.Handler) http.Handler {
 			if value := recover(); value == http.ErrAbortHandler { //nolint:errorlint // It is panicked with as it is.
 				panic(value)
 			} else if value != nil {
-				s.respondError(w, r, &promql.PanicError{Value: value, Stack: debug.Stack()})
+				s.respondError(w, r, &history.PanicError{Value: value, Stack: debug.Stack()})
 			}
 		}()
 		// Query frontends cache unless this is the header's whole value.
@@ -149,7 +149,7 @@ func (s *server) account(r *http.Request, err error) (status int, errorType stri
 		s.metrics.refusals.WithLabelValues(queueFlag).Inc()
 	} else if errors.Is(err, quota.ErrBusy) {
 		s.metrics.refusals.WithLabelValues(quota.Flag).Inc()
-	} else if bug, ok := errors.AsType[*promql.PanicError](err); ok {
+	} else if bug, ok := errors.AsType[*history.PanicError](err); ok {
 		s.metrics.panics.Inc()
 		s.Logger.Error("A query panicked", "path", r.URL.Path, "panic", bug.Value, "stack", string(bug.Stack))
 	}
@@ -163,7 +163,7 @@ func classify(err error) (status int, errorType string) {
 	switch {
 	case is[badDataError](err) || errors.Is(err, promql.ErrBadQuery):
 		return http.StatusBadRequest, "bad_data"
-	case is[*promql.PanicError](err):
+	case is[*history.PanicError](err):
 		return http.StatusInternalServerError, "internal"
 	case errors.Is(err, context.DeadlineExceeded) || is[stockql.ErrQueryTimeout](err) || fromUpstream && upstream.Type == "timeout":
 		return http.StatusServiceUnavailable, "timeout"

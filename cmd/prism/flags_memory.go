@@ -51,7 +51,7 @@ func (f *memoryFlags) open(cacheBytes int64, registerer prometheus.Registerer) (
 	paceGC()
 	runtimeBytes := limitBytes - programBytes
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(runtimeBytes - runtimeBytes/16)
+		debug.SetMemoryLimit(runtimeBytes - runtimeBytes/12)
 	}
 	// The rest is for garbage, connections, rules and the runtime.
 	pool := quota.NewPool(runtimeBytes - runtimeBytes/6)

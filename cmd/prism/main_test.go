@@ -1,13 +1,30 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.uber.org/goleak"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"prism": main})
+	testscript.Main(leakChecked{m}, map[string]func(){"prism": main})
+}
+
+// leakChecked fails a run of tests that leaves goroutines behind.
+type leakChecked struct{ *testing.M }
+
+func (m leakChecked) Run() int {
+	status := m.M.Run()
+	// A rule group that a reload removes lingers for two intervals, to mark its series stale.
+	err := goleak.Find(goleak.IgnoreAnyFunction("github.com/prometheus/prometheus/rules.(*Group).run.func1.1"))
+	if status == 0 && err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return status
 }
 
 // TestScripts drives the real command with the scripts in testdata/script.

@@ -28,3 +28,11 @@ type UpstreamError struct {
 func (e *UpstreamError) Error() string { return "upstream: " + e.Err.Error() }
 
 func (e *UpstreamError) Unwrap() error { return e.Err }
+
+// PanicError is a bug that failed one query and no other.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }

@@ -32,7 +32,12 @@ type Request struct {
 	// LengthMs is how much history precedes an origin's anchor. It is rounded up to whole blocks.
 	LengthMs int64
 	Origins  Origins
+	// MostSeries, if set, lets a full read end early with ErrManySeries. An answer may still hold more.
+	MostSeries int
 }
+
+// ErrManySeries means that a request matches more than its MostSeries.
+var ErrManySeries = errors.New("there are more series than the query can use")
 
 // Origins is the run FirstMs, FirstMs+EveryMs, ... up to LastMs, and LastMs itself, which need
 // not lie on the run: a range that reaches into the future ends at now. None may be after now.
