@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"prism/internal/numbers"
 )
 
 // Description says what a query forecasts, for a page that builds further queries on it.
@@ -46,7 +48,7 @@ func (e *Engine) Describe(query string) (Description, error) {
 		d.Function = c.function
 	}
 	for i, arg := range c.args {
-		if value := constant(arg); !math.IsNaN(value) && !math.IsInf(value, 0) {
+		if value := constant(arg); numbers.IsFinite(value) {
 			d.Arguments[c.function.param(i)] = value
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/prometheus/storage"
 
+	"prism/internal/listed"
 	"prism/internal/quota"
 )
 
@@ -71,5 +72,5 @@ func metered(ctx context.Context, f *footprint, set storage.SeriesSet) storage.S
 	if err := cmp.Or(set.Err(), quota.Take(ctx, f.add(len(all)))); err != nil {
 		return storage.ErrSeriesSet(err)
 	}
-	return &seriesSet[storage.Series]{series: all, index: -1, warnings: set.Warnings()}
+	return listed.Series(all, set.Warnings())
 }

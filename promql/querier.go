@@ -6,6 +6,8 @@ import (
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
+
+	"prism/internal/listed"
 )
 
 // Querier gives the stock engine the results of the calls, and live series for other selectors.
@@ -27,7 +29,7 @@ type querier struct {
 
 func (q *querier) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
 	if index, ok := callIndex(matchers); ok && index < len(q.query.results) {
-		return newSeriesSet(q.query.results[index])
+		return listed.Series(q.query.results[index], nil)
 	}
 	return metered(ctx, &q.query.scope.footprint, q.selectLive(ctx, sorted, hints, matchers))
 }

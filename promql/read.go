@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/prometheus/storage"
 
 	"prism/internal/history"
+	"prism/internal/listed"
 )
 
 // maxReadPoints bounds the points of one series in a read, as a range query bounds its steps.
@@ -43,7 +44,7 @@ func (e *Engine) Read(ctx context.Context, hints storage.SelectHints, matchers [
 		if err != nil {
 			return nil, s.explainFailure(ctx, fmt.Errorf("%s: %w", c.function.Name, err))
 		}
-		sets = append(sets, newSeriesSet(series))
+		sets = append(sets, listed.Series(series, nil))
 	}
 	return storage.NewMergeSeriesSet(sets, 0, storage.ChainedSeriesMerge), nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
-	"github.com/prometheus/prometheus/util/annotations"
+
+	"prism/internal/listed"
 )
 
 // gap marks a step without a value. It is the stale marker, which stops the engine's lookback.
@@ -99,31 +100,11 @@ func (*gridIterator) AtFloatHistogram(*histogram.FloatHistogram) (int64, *histog
 	panic("a forecast has no histograms")
 }
 
-// seriesSet is a slice as a storage.SeriesSet.
-type seriesSet[S storage.Series] struct {
-	series   []S
-	index    int
-	warnings annotations.Annotations
-}
-
-func newSeriesSet[S storage.Series](series []S) storage.SeriesSet {
-	return &seriesSet[S]{series: series, index: -1}
-}
-
-func (s *seriesSet[S]) Next() bool {
-	s.index++
-	return s.index < len(s.series)
-}
-
-func (s *seriesSet[S]) At() storage.Series                { return s.series[s.index] }
-func (*seriesSet[S]) Err() error                          { return nil }
-func (s *seriesSet[S]) Warnings() annotations.Annotations { return s.warnings }
-
 // NewMatrixSet presents a matrix as storage would.
 func NewMatrixSet(matrix promql.Matrix) storage.SeriesSet {
 	series := make([]storage.Series, len(matrix))
 	for i, s := range matrix {
 		series[i] = promql.NewStorageSeries(s)
 	}
-	return newSeriesSet(series)
+	return listed.Series(series, nil)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/internal/history"
+	"prism/internal/listed"
 	"prism/internal/quota"
 )
 
@@ -50,18 +51,19 @@ func (q *querier) Select(ctx context.Context, _ bool, hints *storage.SelectHints
 	if hints != nil {
 		span = history.Span{FromMs: max(hints.Start, math.MinInt64+1) - 1, ToMs: hints.End}
 	}
-	set := &seriesSet{}
+	var series []storage.Series
+	var notes annotations.Annotations
 	err := q.client.readRaw(ctx, func(external labels.Labels) (err error) {
-		set.series, err = q.selectByRemoteRead(ctx, matchers, span, external)
+		series, err = q.selectByRemoteRead(ctx, matchers, span, external)
 		return err
 	}, func() (err error) {
-		set.series, set.annotations, err = q.selectByQuery(ctx, matchers, span, hints)
+		series, notes, err = q.selectByQuery(ctx, matchers, span, hints)
 		return err
 	})
 	if err != nil {
 		return storage.ErrSeriesSet(err)
 	}
-	return set
+	return listed.Series(series, notes)
 }
 
 func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Matcher, span history.Span, external labels.Labels) ([]storage.Series, error) {
@@ -143,23 +145,3 @@ func withStaleMarkers(samples, present []promql.FPoint, steps history.Run) []pro
 	}
 	return append(marked, samples...)
 }
-
-type seriesSet struct {
-	series      []storage.Series
-	current     storage.Series
-	annotations annotations.Annotations
-}
-
-func (s *seriesSet) Next() bool {
-	if len(s.series) == 0 {
-		return false
-	}
-	s.current, s.series = s.series[0], s.series[1:]
-	return true
-}
-
-func (s *seriesSet) At() storage.Series { return s.current }
-
-func (*seriesSet) Err() error { return nil }
-
-func (s *seriesSet) Warnings() annotations.Annotations { return s.annotations }

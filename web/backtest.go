@@ -1,12 +1,12 @@
 package web
 
 import (
-	"math"
 	"net/http"
 
 	"github.com/prometheus/prometheus/model/labels"
 
 	"prism/forecaster/backtest"
+	"prism/internal/numbers"
 	"prism/promql"
 )
 
@@ -48,7 +48,7 @@ func newBacktestEntry(b promql.Backtest) backtestEntry {
 }
 
 func ifFinite(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
+	if !numbers.IsFinite(v) {
 		return nil
 	}
 	return &v

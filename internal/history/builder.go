@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 const (
@@ -60,7 +61,7 @@ func newBuilder(set, base *Set, span Span, opts LoadOptions) *Builder {
 		d := b.insert(&series, old.Labels.Hash())
 		d.unconfirmed = old.head[settled:]
 		// Stale markers do not count, since reading by query hides them.
-		d.vanished = slices.ContainsFunc(d.unconfirmed, func(r Reading) bool { return isFinite(r.Value) })
+		d.vanished = slices.ContainsFunc(d.unconfirmed, func(r Reading) bool { return numbers.IsFinite(r.Value) })
 	}
 	b.granted.Store(b.bytes.Load())
 	return b

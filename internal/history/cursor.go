@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 // State says whether a series can be forecast from an origin.
@@ -136,7 +137,7 @@ func (c *Cursor) History(originMs int64) forecaster.History {
 	perBlock := blockMs / stepMs
 	from := max(anchorMs-c.set.windowMs-c.gridStartMs, 0) / stepMs
 	to := min((anchorMs-c.gridStartMs)/stepMs, int64(len(c.grid.values)))
-	for from < to && !isFinite(c.grid.values[from]) {
+	for from < to && !numbers.IsFinite(c.grid.values[from]) {
 		from++
 	}
 	if from >= to {
@@ -175,7 +176,7 @@ func (c *Cursor) Tail(originMs int64) forecaster.Tail {
 	for endMs := anchorMs + stepMs; endMs <= originMs; endMs += stepMs {
 		last := gap
 		for ; next < len(readings) && readings[next].TimeMs <= endMs; next++ {
-			if isFinite(readings[next].Value) {
+			if numbers.IsFinite(readings[next].Value) {
 				last = readings[next].Value
 			}
 		}
@@ -185,13 +186,13 @@ func (c *Cursor) Tail(originMs int64) forecaster.Tail {
 	c.recent = c.recent[:0]
 	if _, present := c.series.probeAt(originMs); present && !c.set.selector {
 		for timeMs := originMs - probeLags*probeEveryMs; timeMs <= originMs; timeMs += probeEveryMs {
-			if probe, found := c.series.probeAt(timeMs); found && isFinite(probe.Value) {
+			if probe, found := c.series.probeAt(timeMs); found && numbers.IsFinite(probe.Value) {
 				c.recent = append(c.recent, probe)
 			}
 		}
 	} else {
 		for _, r := range latest(readings, 1) {
-			if isFinite(r.Value) {
+			if numbers.IsFinite(r.Value) {
 				c.recent = append(c.recent, r)
 			}
 		}

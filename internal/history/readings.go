@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"prism/forecaster"
+	"prism/internal/numbers"
 )
 
 // Reading is one raw sample, or one point of an expression. Its value may be a stale marker.
@@ -29,8 +30,6 @@ var gap = math.Float64frombits(0x7ff8_0000_0000_0000)
 
 // IsHistogram reports whether a value is [HistogramValue].
 func IsHistogram(v float64) bool { return math.Float64bits(v) == histogramBits }
-
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // countThrough is the number of readings at or before a time.
 func countThrough(readings []Reading, timeMs int64) int {
@@ -88,7 +87,7 @@ func (g *grid) reduce(readings []Reading, fromMs, toMs, stepMs int64) {
 			last := gap
 			for ; next < len(readings) && readings[next].TimeMs <= endMs; next++ {
 				v := readings[next].Value
-				if !isFinite(v) {
+				if !numbers.IsFinite(v) {
 					continue
 				}
 				last = v
