@@ -80,6 +80,7 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 	body, err := io.ReadAll(io.LimitReader(limited, smallBodyBytes))
 	if err == nil && len(body) == smallBodyBytes {
 		if err := s.takeMemoryForBody(r); err != nil {
+			_, _ = io.Copy(io.Discard, limited)
 			return nil, err
 		}
 		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), limited))
