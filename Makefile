@@ -21,7 +21,7 @@ FUZZ_FOR ?= 5s
 fuzz: ## Fuzz each parser for FUZZ_FOR, starting from its seeds.
 	@set -e; grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; \
-		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 1s "$${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 10x "$${file%/*}"; \
 	done
 
 SOAK_FOR ?= 10m

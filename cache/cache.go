@@ -68,6 +68,8 @@ type Cache struct {
 	opts    Options
 	metrics *metrics
 	memory  *memory
+	// tooLarge refuses a history that the cache could not hold.
+	tooLarge *history.LimitError
 	// valkey is nil unless histories are shared.
 	valkey *valkey
 
@@ -96,7 +98,14 @@ func New(reader history.Reader, opts Options) (*Cache, error) {
 		opts.Now = time.Now
 	}
 
-	c := &Cache{reader: reader, opts: opts, metrics: newMetrics(opts.Registerer), fillSlots: semaphore.NewWeighted(maxFills)}
+	tooLarge := &history.LimitError{What: "bytes of history", Limit: opts.MaxBytes, Flag: "--cache.max-size"}
+	if opts.Pool != nil && opts.Pool.Spare() < opts.MaxBytes {
+		// Fits would otherwise take all of the pool, and leave their own history no room to grow.
+		opts.MaxBytes = opts.Pool.Spare()
+		tooLarge.Limit, tooLarge.Flag = opts.MaxBytes, quota.Flag
+	}
+
+	c := &Cache{reader: reader, opts: opts, tooLarge: tooLarge, metrics: newMetrics(opts.Registerer), fillSlots: semaphore.NewWeighted(maxFills)}
 	var err error
 	if c.memory, err = newMemory(opts.MaxBytes, opts.Pool, c.metrics); err != nil {
 		return nil, err

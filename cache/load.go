@@ -171,7 +171,7 @@ func (c *Cache) load(ctx context.Context, key string, req history.Request, base 
 	return history.Load(ctx, c.reader, req, history.LoadOptions{
 		Base:      base,
 		OverlapMs: c.opts.Overlap.Milliseconds(),
-		TooLarge:  &history.LimitError{What: "bytes of history", Limit: c.opts.MaxBytes, Flag: "--cache.max-size"},
+		TooLarge:  c.tooLarge,
 		Grow:      func(bytes int64) error { return quota.Take(ctx, bytes) },
 		FitBytes:  c.opts.MaxBytes / 3,
 		Reserve:   func(bytes int64) bool { return c.memory.reserve(key, bytes) },

@@ -20,7 +20,7 @@ const (
 	// and as what the engine's pools keep for a while.
 	enginePointBytes = 3 * 16
 	// stepBytes is a step of the one series that the engine is working on, which it copies as it grows.
-	stepBytes = 128
+	stepBytes = 160
 	// seriesBytes covers the labels, iterators and map entries that each series in a query has.
 	seriesBytes = 1 << 10
 	// Each byte of a query takes up to textExpansion once it is parsed, most of all in regular
@@ -47,13 +47,17 @@ type footprint struct {
 	steps     atomic.Int64
 	maxPoints int64
 	points    atomic.Int64
+	paidSteps atomic.Int64
 }
 
 // add returns the bytes that more series cost. The engine never holds more than maxPoints.
 func (f *footprint) add(series int) int64 {
-	more := min(int64(series)*min(f.steps.Load(), f.maxPoints), f.maxPoints)
+	steps := f.steps.Load()
+	more := min(int64(series)*min(steps, f.maxPoints), f.maxPoints)
 	before := f.points.Add(more) - more
-	return int64(series)*seriesBytes + max(min(more, f.maxPoints-before), 0)*enginePointBytes
+	// The steps are paid for with the first series, since a query that takes twice may have to give way.
+	unpaidSteps := max(steps-f.paidSteps.Swap(steps), 0)
+	return int64(series)*seriesBytes + max(min(more, f.maxPoints-before), 0)*enginePointBytes + unpaidSteps*stepBytes
 }
 
 // widen notes a grid that something is evaluated on.

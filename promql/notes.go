@@ -84,6 +84,9 @@ func (t *tally) add(series labels.Labels, o outcome) {
 
 func (t *tally) String() string {
 	example := t.example.Get(metricNameLabel) + t.example.DropReserved(schema.IsMetadataLabel).String()
+	if t.count == 1 && t.example.IsEmpty() {
+		return "the one series"
+	}
 	if t.count == 1 {
 		return example
 	}
@@ -122,7 +125,9 @@ func (e *evaluation) noteSeries(set *history.Set, outcomes []outcome) {
 		}
 	}
 
-	if present == 0 {
+	if name := metricName(e.subject.request.Matchers); present == 0 && e.serves(name) {
+		e.warn("%s is prism's own series, and only the upstream's can be forecast; forecast what it is computed from", name)
+	} else if present == 0 {
 		e.inform("the upstream has no series for %s in the %s before the origin", e.subject.expr, formatMs(e.subject.request.LengthMs))
 	}
 	if histograms.count > 0 {
@@ -156,7 +161,10 @@ func formatSeconds(seconds float64) string {
 	}
 	// Two units are as much as a message needs.
 	d := time.Duration(seconds * float64(time.Second))
-	for _, unit := range []time.Duration{time.Hour, time.Minute, time.Second} {
+	if d > time.Second {
+		d = d.Round(time.Second)
+	}
+	for _, unit := range []time.Duration{time.Hour, time.Minute} {
 		if d >= 24*unit {
 			d = d.Round(unit)
 			break

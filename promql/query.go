@@ -93,8 +93,8 @@ func (q *query) Exec(ctx context.Context) *promql.Result {
 	if err != nil {
 		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
 	}
-	// The one series stands for those that a query makes out of none, as vector() does.
-	if err := quota.Take(ctx, q.scope.footprint.add(1)+int64(q.plan.mostSteps)*stepBytes); err != nil {
+	// A query can make a long series out of none, as with vector() in a subquery.
+	if err := quota.Take(ctx, q.scope.footprint.add(0)); err != nil {
 		return &promql.Result{Err: q.scope.explainFailure(ctx, err)}
 	}
 	result := q.Query.Exec(ctx)

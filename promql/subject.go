@@ -153,12 +153,15 @@ func bare(expr parser.Expr) parser.Expr {
 }
 
 // resolvedText prints an expression with plain durations in place of those like `2*step()`, which
-// mean something else in another query and nothing to an older upstream. It alters the tree.
+// mean something else in another query and nothing to an older upstream, and with seconds in place of a
+// duration that is used as a number. It alters the tree.
 func resolvedText(expr parser.Expr) string {
 	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
 		switch n := node.(type) {
 		case *parser.VectorSelector:
 			n.OriginalOffsetExpr = nil
+		case *parser.NumberLiteral:
+			n.Duration = false
 		case *parser.MatrixSelector:
 			n.RangeExpr = nil
 		case *parser.SubqueryExpr:

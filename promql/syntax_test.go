@@ -102,3 +102,9 @@ func FuzzQueryText(f *testing.F) {
 		}
 	})
 }
+
+func TestADurationUsedAsANumberReachesTheUpstreamAsSeconds(t *testing.T) {
+	request, err := HistoryOf("x / 1h", 0)
+	require.NoError(t, err)
+	require.Equal(t, "x / 3600", request.Expr, "Prometheus 2 refuses the duration")
+}

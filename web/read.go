@@ -32,7 +32,7 @@ var framePool sync.Pool
 func (s *server) read(w http.ResponseWriter, r *http.Request) {
 	if r.UserAgent() == history.UserAgent {
 		// Another prism wants raw series, which this endpoint would say do not exist. It can query for them.
-		http.Error(w, "prism's remote read serves only forecasts", http.StatusNotImplemented)
+		http.Error(w, "prism's remote read serves only forecasts", http.StatusBadRequest)
 		return
 	}
 	req, responseType, err := s.decodeRead(w, r)

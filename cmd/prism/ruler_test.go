@@ -50,6 +50,7 @@ func TestRulerServesItsSeriesAndLists(t *testing.T) {
 	require.NotContains(t, prism.ask("GET", "/api/v1/rules?type=record"), "Burst")
 	require.Contains(t, prism.ask("GET", "/api/v1/rules?type=neither"), "400 ")
 	require.Contains(t, prism.query(`x:peak + on (pool) x`), `"14"]`)
+	require.Contains(t, prism.query(`prism_peak(x:peak, 1h)`), "x:peak is prism's own series")
 	require.Contains(t, prism.query(`ALERTS`), `"alertstate":"firing"`)
 	require.Regexp(t, `^200 # TYPE x:peak untyped\nx:peak\{note="a \\"b\\"\\n",pool="a",instance="",job=""\} 7 \d+\n$`, prism.ask("GET", "/prism/federate"))
 	require.Regexp(t, `^200 # TYPE ALERTS untyped\nALERTS\{.*\n$`, prism.ask("GET", "/prism/federate?match[]=ALERTS"))
