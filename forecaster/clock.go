@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"prism/internal/numbers"
 )
 
 // evenStepsMs are the steps that the model works at. Each makes whole blocks and whole days.
@@ -28,7 +30,7 @@ func newClock(h History, zone *time.Location) clock {
 	if c.stepMs != h.StepMs {
 		// Rare readings keep their true times if the grid runs through the latest one.
 		since := int64(0)
-		for !finite(h.Values[len(h.Values)-1-int(since)]) {
+		for !numbers.IsFinite(h.Values[len(h.Values)-1-int(since)]) {
 			since++
 		}
 		c.anchorMs -= since * h.StepMs % c.stepMs
@@ -42,7 +44,7 @@ func usualInterval(values []float64) int {
 	intervals := make([]float32, 0, 48)
 	later := -1
 	for i := len(values) - 1; i >= 0 && len(intervals) < cap(intervals); i-- {
-		if !finite(values[i]) {
+		if !numbers.IsFinite(values[i]) {
 			continue
 		}
 		if later >= 0 {
@@ -85,7 +87,7 @@ func (c clock) resample(dst []float64, through int, values []float64, stepMs, en
 		dst[i] = math.NaN()
 	}
 	for i, v := range values {
-		if !finite(v) {
+		if !numbers.IsFinite(v) {
 			continue
 		}
 		const lateness = 0.2 // of a step, which a reading may have and keep its place
@@ -113,7 +115,7 @@ func (c clock) toLocalTime(values []float64) []float64 {
 		before := c.offsetMs(timeMs)
 		skipped := int((offsetMs - before) / c.stepMs)
 		if skipped > 0 {
-			values = slices.Insert(values, at, slices.Repeat([]float64{math.NaN()}, skipped)...)
+			values = slices.Insert(values, at, numbers.Gaps(skipped)...)
 		} else {
 			values = slices.Delete(values, max(at+skipped, 0), at)
 		}

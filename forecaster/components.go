@@ -57,8 +57,8 @@ func (c *Forecast) split(position int) (parts [residualPart]float32) {
 	// Each shape brings its own level over the last day; what weight is left goes to the last hour's.
 	parts[levelPart], parts[trendPart] = c.levels[atHour][flat], weight(gate.SignalLead)*signals[gate.SignalLead]
 	for signal := gate.FirstFreeSignal; signal < shapeEnd; signal++ {
-		s, w := f.shapes[signal], weight(signal)
-		middle := mean(s.values)
+		s, w := &f.shapes[signal], weight(signal)
+		middle := s.mean
 		parts[levelPart] += w * (middle + c.levels[atDay][signal] - c.levels[atHour][flat])
 		if shapeParts[signal] == weeklyPart {
 			// What a weekly shape does on every day belongs to the daily part.

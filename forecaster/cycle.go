@@ -41,13 +41,14 @@ func (x *series) findCycle(slope float32, f *features) shape {
 			row[i] = z[clamp(start+i, 0, len(z)-1)]
 		}
 	}
-	found := newShape(rows.sort().quantile(x.floats(rows.width), 0.5))
+	median := rows.sort().quantile(x.floats(rows.width), 0.5)
+	found := newShape(median)
 	found.period = int(period * phaseFractions)
 
 	window := last(level, max(cycleSteps, 6*whole))
 	f.add(strength, log2(float32(period))/4, log2(float32(x.steps)/float32(period))/4)
 	f.sizes(movement(window, whole), movement(window, int(math.Round(float64(min(3, folds))*period))),
-		meanDistance(found.values, x.floats(rows.width)))
+		meanDistance(median, x.floats(rows.width)))
 	return found
 }
 
@@ -60,7 +61,7 @@ func (s *scratch) withoutSlope(x []float32, slope float32) []float32 {
 }
 
 // deepestDip returns the lag at which x differs least from itself, relative to shorter lags, or 0.
-// Whole days are passed over once the daily shapes can cover them.
+// Lags that the daily and weekly shapes cover are passed over.
 func (s *scratch) deepestDip(x []float32, longest, day int) int {
 	longest = min(longest, len(x)*2/5)
 	if longest < 2 {
@@ -73,8 +74,9 @@ func (s *scratch) deepestDip(x []float32, longest, day int) int {
 	var highest, deepest float32
 	for lag := 2; lag <= longest; lag++ {
 		highest = max(highest, movements[lag-1])
-		nearWholeDays := day > 2 && lag > day/2 && (lag+day/24)%day <= day/12
-		if movements[lag] < movements[lag-1] && movements[lag] <= movements[lag+1] && !nearWholeDays {
+		nearWhole := func(period int) bool { return lag > period/2 && (lag+day/24)%period <= day/12 }
+		calendar := day > 2 && day <= longest && (nearWhole(7*day) || nearWhole(day) && movements[lag] > 0.6*movements[day])
+		if movements[lag] < movements[lag-1] && movements[lag] <= movements[lag+1] && !calendar {
 			depths[lag] = 1 - movements[lag]/highest
 			deepest = max(deepest, depths[lag])
 		}

@@ -28,21 +28,27 @@ func (x *series) learnAtoms() atoms {
 	a.shapes = x.columns(mostAtoms, x.day)
 	a.shapes.rows = 1
 	a.average(days)
-	// Each new atom starts from a badly described day, though not the worst, which may be a one-off.
 	misses := x.floats(days.rows)
-	for a.shapes.rows < min(mostAtoms, 1+days.rows/3) {
-		a.assign(days, misses)
-		bad := quantile(x.clone(misses), 0.85)
-		seed := 0
+	a.assign(days, misses)
+	for a.shapes.rows < mostAtoms {
+		// A new atom starts from a badly described day, though not the worst, which may be a one-off.
+		before, bad, seed := mean(misses), quantile(x.clone(misses), 0.85), 0
 		for d, miss := range misses {
 			if abs(miss-bad) <= abs(misses[seed]-bad) {
 				seed = d
 			}
 		}
-		a.shapes.rows++
-		copy(a.shapes.row(a.shapes.rows-1), days.row(seed))
-		a.assign(days, misses)
-		a.average(days)
+		grown := atoms{a.shapes, make([]int, days.rows), a.today}
+		grown.shapes.data, grown.shapes.rows = x.clone(a.shapes.data), a.shapes.rows+1
+		copy(grown.shapes.row(a.shapes.rows), days.row(seed))
+		grown.assign(days, misses)
+		grown.average(days)
+		grown.assign(days, misses)
+		// It stays if it explains more than a day's noise.
+		if mean(misses) >= before*(0.97-1.2/float32(days.rows)) {
+			break
+		}
+		a = grown
 	}
 	return a
 }

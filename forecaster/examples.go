@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"prism/forecaster/gate"
+	"prism/internal/numbers"
 )
 
 // Future is what followed an origin, at the model's step from the first grid point after the origin.
@@ -24,8 +25,11 @@ func (c *Forecast) ValueExample(e *gate.Example, future Future, rng *rand.Rand) 
 	c.setLimits(e, upwards)
 	for o := range gate.Outcomes {
 		position := c.randomPositionNear(k, len(future.Values), rng)
+		if o == 0 {
+			position = c.spikeNear(k, len(future.Values), position, e.Unit)
+		}
 		actual := future.Values[position-c.first]
-		if !finite(actual) {
+		if !numbers.IsFinite(actual) {
 			return false
 		}
 		e.Actual[o] = c.units.in(actual)
@@ -42,7 +46,7 @@ func (c *Forecast) PeakExamples(examples []gate.Example, future Future, rng *ran
 	if raw == nil {
 		raw = future.Values
 	}
-	if !finite(raw[0]) {
+	if !numbers.IsFinite(raw[0]) {
 		return false
 	}
 	peaks := c.scratch.floats(len(raw))
@@ -79,7 +83,7 @@ func (c *Forecast) PeakExamples(examples []gate.Example, future Future, rng *ran
 }
 
 func (c *Forecast) setLimits(e *gate.Example, d direction) {
-	e.Floor, e.Ceiling, e.Scale = c.units.in(c.bounds.low), c.units.in(c.bounds.high), c.fit.dayError+0.1*c.moving
+	e.Floor, e.Ceiling, e.Scale = c.units.in(c.bounds.low), c.units.in(c.bounds.high), c.fit.dayError+c.surprise
 	if d == downwards {
 		e.Floor, e.Ceiling = -e.Ceiling, -e.Floor
 	}
@@ -94,12 +98,35 @@ func (c *Forecast) randomKnot(steps int, rng *rand.Rand) int {
 	return rng.IntN(within)
 }
 
-// randomPositionNear draws a position as often as the knot has a say in it.
-func (c *Forecast) randomPositionNear(k, steps int, rng *rand.Rand) int {
-	from, to := c.first, min(c.knots[k+1].position, c.first+steps)-1
+// cell returns the first and last position, within so many steps, in which a knot has a say.
+func (c *Forecast) cell(k, steps int) (from, to int) {
+	from, to = c.first, min(c.knots[k+1].position, c.first+steps)-1
 	if k > 0 {
 		from = c.knots[k-1].position + 1
 	}
+	return from, to
+}
+
+// spikeNear returns the position of a tall spike that a shape predicts near the knot, or else the
+// fallback. Random moments would hardly ever judge the shapes there. The choice rests on the
+// history alone, so it does not bias the quantiles.
+func (c *Forecast) spikeNear(k, steps, fallback int, unit float32) int {
+	from, to := c.cell(k, steps)
+	best, tallest := fallback, 12*unit
+	for _, shape := range sharpShapes {
+		s := &c.fit.shapes[shape]
+		for position := from; position <= min(to, from+c.fit.day); position++ {
+			if height := s.at(position) - s.at(fallback); height > tallest {
+				best, tallest = position, height
+			}
+		}
+	}
+	return best
+}
+
+// randomPositionNear draws a position as often as the knot has a say in it.
+func (c *Forecast) randomPositionNear(k, steps int, rng *rand.Rand) int {
+	from, to := c.cell(k, steps)
 	for {
 		position := from + rng.IntN(to-from+1)
 		say := c.pastKnot(k, position)

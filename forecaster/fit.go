@@ -6,6 +6,7 @@ import (
 
 	"prism/forecaster/gate"
 	"prism/forecaster/internal/simd"
+	"prism/internal/numbers"
 )
 
 // A shape is set on the series' level by the median of its residual over one of these spans. The
@@ -41,12 +42,14 @@ type Fit struct {
 	frame
 	// The history's own grid, and the time of its first reading.
 	sourceStepMs, sourceEndMs, firstMs int64
+	latest                             float64
 	extent, bounds                     span
 	glitches                           int
 	counter                            bool
 
 	recent, medians []float32
 	shapes          shapes
+	assured         [2]assurance
 	// levels holds each shape's median residual, and scatters its mean distance from that over a day.
 	levels   [levelCount]gate.Row
 	scatters gate.Row
@@ -61,7 +64,7 @@ type Fit struct {
 
 // Fit digests a history, of which it keeps no reference.
 func (m *Model) Fit(h History) *Fit {
-	first := slices.IndexFunc(h.Values, finite)
+	first := slices.IndexFunc(h.Values, numbers.IsFinite)
 	if first < 0 {
 		first = len(h.Values)
 	}
@@ -77,11 +80,16 @@ func (m *Model) Fit(h History) *Fit {
 func (f *Fit) clean(h History, s *scratch) *series {
 	r := newRecord(h, s)
 	f.glitches = r.dropGlitches()
-	first := slices.IndexFunc(r.Values, finite)
+	first := slices.IndexFunc(r.Values, numbers.IsFinite)
 	if first < 0 {
 		return nil
 	}
 	f.sourceStepMs, f.sourceEndMs, f.firstMs = h.StepMs, h.EndMs, h.EndMs-int64(len(r.Values)-1-first)*h.StepMs
+	for _, v := range slices.Backward(r.Values) {
+		if f.latest = v; numbers.IsFinite(v) {
+			break
+		}
+	}
 	f.extent = r.extent()
 	f.bounds, f.counter = findBounds(r.Values, f.extent), looksLikeCounter(r.Values, f.extent.low)
 	x := newSeries(&r, newClock(r.History, f.model.zone), s)
@@ -118,7 +126,7 @@ func (m *Model) digest(h History) *Fit {
 	}
 	facts.sizes(1)
 	f.texture = x.findTexture(&facts)
-	x.findCalendarShapes(&f.shapes, slope, &facts)
+	f.assured = x.findCalendarShapes(&f.shapes, slope, &facts)
 	f.shapes[dictionary] = x.findDictionaryShape(f.shapes[dailyMedian], &facts)
 	f.shapes[cycle] = x.findCycle(slope, &facts)
 	sinceShift := x.findShift(f.shapes[dailyRefined], &facts)
@@ -185,11 +193,12 @@ func (f *Fit) residuals(s *scratch, z []float32, endPhase, most int) columns {
 // Bytes is the memory that the fit holds.
 func (f *Fit) Bytes() int {
 	floats := len(f.recent) + len(f.medians) + len(f.facts) + len(f.extremes[upwards].blocks) + len(f.extremes[downwards].blocks)
+	shorts := 2 * (len(f.assured[0].highs.values) + len(f.assured[1].highs.values))
 	for _, s := range f.shapes {
-		floats += len(s.values)
+		shorts += len(s.values)
 	}
 	if f.young != nil {
 		floats += 2 * len(f.young.Values)
 	}
-	return int(unsafe.Sizeof(*f)) + len(f.record)*int(unsafe.Sizeof(errorTable{})) + 4*floats
+	return int(unsafe.Sizeof(*f)) + len(f.record)*int(unsafe.Sizeof(errorTable{})) + 4*floats + 2*shorts
 }

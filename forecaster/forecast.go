@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"prism/forecaster/gate"
+	"prism/internal/numbers"
 )
 
 // ErrNoReadings means that history and tail hold no finite value.
@@ -31,10 +32,12 @@ type Forecast struct {
 	recent []float32
 
 	levels  [levelCount]gate.Row
-	trends  [trendCount]trend
 	analogs analogs
-	// moving is the mean change over the last few steps.
-	moving float32
+	run     trend
+	// moving is the mean change over the last few steps, and jitter the part of it that is noise.
+	moving, jitter float32
+	// surprise is an allowance for error after a jump, which the track record knows nothing of.
+	surprise float32
 
 	workspace
 }
@@ -76,8 +79,8 @@ func (f *Fit) At(t Tail) (*Forecast, error) {
 func (f *Fit) atYoung(t Tail) (*Forecast, error) {
 	h := *f.young
 	h.Values, h.EndMs = slices.Concat(h.Values, t.Values), h.EndMs+int64(len(t.Values))*h.StepMs
-	if !slices.ContainsFunc(h.Values, finite) {
-		first := slices.IndexFunc(t.Recent, func(r Reading) bool { return finite(r.Value) })
+	if !slices.ContainsFunc(h.Values, numbers.IsFinite) {
+		first := slices.IndexFunc(t.Recent, func(r Reading) bool { return numbers.IsFinite(r.Value) })
 		if first < 0 {
 			return nil, ErrNoReadings
 		}
@@ -107,7 +110,7 @@ func (c *Forecast) followTail(t Tail) {
 	if c.units.scale == 0 {
 		// The history is constant, so only the tail can give it a scale.
 		for _, v := range append(points, latest.Value) {
-			if finite(v) {
+			if numbers.IsFinite(v) {
 				c.units.scale = max(c.units.scale, math.Abs(v-c.units.centre))
 			}
 		}
@@ -124,8 +127,8 @@ func (c *Forecast) followTail(t Tail) {
 	fillGaps(c.recent, 0, 0)
 	c.first, c.start = through+1, float64(through)
 	c.now = c.recent[len(c.recent)-1]
-	c.present = c.units.out(c.now)
-	if finite(latest.Value) {
+	c.present = f.latest
+	if numbers.IsFinite(latest.Value) {
 		c.present, c.now = latest.Value, c.units.in(latest.Value)
 		c.start = clamp(f.position(latest.TimeMs), c.start, c.start+0.999)
 	}
@@ -138,13 +141,13 @@ func (c *Forecast) cleanTail(t Tail, endMs int64) (latest Reading) {
 	believable := f.extent.believable()
 	c.readings = c.readings[:0]
 	for i, v := range t.Values {
-		if finite(v) {
+		if numbers.IsFinite(v) {
 			c.readings = append(c.readings, Reading{f.sourceEndMs + int64(i+1)*f.sourceStepMs, v})
 		}
 	}
 	buckets := len(c.readings)
 	for _, r := range t.Recent {
-		if finite(r.Value) {
+		if numbers.IsFinite(r.Value) {
 			c.readings = append(c.readings, r)
 		}
 	}
@@ -178,11 +181,11 @@ func (c *Forecast) cleanTail(t Tail, endMs int64) (latest Reading) {
 	}
 	latest = Reading{endMs, math.NaN()}
 	for _, r := range c.readings {
-		if finite(r.Value) {
+		if numbers.IsFinite(r.Value) {
 			c.bounds, latest = c.bounds.passedBy(r.Value), r
 		}
 	}
-	c.readings = slices.DeleteFunc(recent, func(r Reading) bool { return !finite(r.Value) })
+	c.readings = slices.DeleteFunc(recent, func(r Reading) bool { return !numbers.IsFinite(r.Value) })
 	return latest
 }
 

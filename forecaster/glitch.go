@@ -3,6 +3,8 @@ package forecaster
 import (
 	"math"
 	"slices"
+
+	"prism/internal/numbers"
 )
 
 // span is a range of values; an empty one has low above high.
@@ -66,7 +68,7 @@ type record struct {
 // newRecord copies a history from its first reading on, with ±Inf as NaN and every block's extremes known.
 func newRecord(h History, s *scratch) record {
 	r := record{History: h, blockSteps: int(BlockMs(h.StepMs) / h.StepMs)}
-	first := slices.IndexFunc(h.Values, finite)
+	first := slices.IndexFunc(h.Values, numbers.IsFinite)
 	if first < 0 {
 		first = len(h.Values)
 	}
@@ -78,7 +80,7 @@ func newRecord(h History, s *scratch) record {
 	for b := range blocks {
 		extent := r.gridExtent(b)
 		for _, raw := range [2][]float64{h.Highs, h.Lows} {
-			if at := len(raw) - blocks + b; at >= 0 && finite(raw[at]) {
+			if at := len(raw) - blocks + b; at >= 0 && numbers.IsFinite(raw[at]) {
 				extent.include(raw[at])
 			}
 		}
@@ -97,7 +99,7 @@ func (r *record) gridExtent(b int) span {
 	start, end := r.block(b)
 	extent, values := emptySpan, r.Values[start:end]
 	for i, v := range values {
-		if finite(v) {
+		if numbers.IsFinite(v) {
 			extent.include(v)
 		} else {
 			values[i] = math.NaN()
@@ -160,7 +162,7 @@ func leaders(extremes []float64, sign float64) []int {
 		for at > 0 && sign*v > sign*extremes[best[at-1]] {
 			at--
 		}
-		if at < most && finite(v) {
+		if at < most && numbers.IsFinite(v) {
 			best = slices.Insert(best, at, b)
 			best = best[:min(len(best), most)]
 		}
@@ -197,7 +199,7 @@ func (r *record) cleanBlock(b int, believable span) bool {
 	from, to := max(start-r.blockSteps, 0), min(end+r.blockSteps, len(r.Values))
 	var readings []Reading
 	for i := from; i < to; i++ {
-		if finite(r.Values[i]) {
+		if numbers.IsFinite(r.Values[i]) {
 			readings = append(readings, Reading{int64(i) * r.StepMs, r.Values[i]})
 		}
 	}

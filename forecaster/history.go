@@ -59,5 +59,8 @@ type Tail struct {
 }
 
 func floorMod(a, b int64) int64 {
-	return (a%b + b) % b
+	if a %= b; a < 0 {
+		return a + b
+	}
+	return a
 }

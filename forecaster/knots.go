@@ -82,6 +82,20 @@ func (c *Forecast) answer(wanted *knotSet) {
 	for row, q := range questions {
 		var blend gate.Blend
 		blend.Decode(network.Layout, outputs[row*width:], q, &c.recipes[before+row])
+		narrow(&c.recipes[before+row])
+	}
+}
+
+// bandScale draws in the quantiles from 0.05 to 0.95. The training series are a little wilder than
+// real ones, whose bands would otherwise hold about three points more than they state.
+const bandScale = 0.93
+
+func narrow(recipe *gate.Recipe) {
+	for signal := range signalCount {
+		row := recipe[signal*gate.Width:][:gate.Width]
+		for j := gate.Q01 + 1; j < gate.Q99; j++ {
+			row[j] = row[gate.Median] + bandScale*(row[j]-row[gate.Median])
+		}
 	}
 }
 

@@ -35,3 +35,6 @@ func NewModel(value, peak *gate.Network) *Model { return &Model{value, peak, tim
 
 // In returns the same model with daily and weekly rhythms that follow the zone's clocks.
 func (m *Model) In(zone *time.Location) *Model { return &Model{m.Value, m.Peak, zone} }
+
+// Clone returns a model that can be trained without touching this one.
+func (m *Model) Clone() *Model { return &Model{m.Value.Clone(), m.Peak.Clone(), m.zone} }

@@ -11,6 +11,7 @@ import (
 
 	"prism/forecaster/gate"
 	"prism/forecaster/internal/simd"
+	"prism/internal/numbers"
 )
 
 // A model file is little-endian: the magic text, a uint32 version, the Value and the Peak network,
@@ -103,8 +104,8 @@ func readNetwork(r io.Reader, layout gate.Layout) *gate.Network {
 		return nil
 	}
 	n.Centres, n.Gains, n.Parameters = make([]float32, layout.Features), make([]float32, layout.Features), make([]float32, n.ParameterCount())
-	for _, numbers := range [][]float32{n.Centres, n.Gains, n.Parameters} {
-		if binary.Read(r, binary.LittleEndian, numbers) != nil || slices.ContainsFunc(numbers, func(v float32) bool { return !finite(float64(v)) }) {
+	for _, floats := range [][]float32{n.Centres, n.Gains, n.Parameters} {
+		if binary.Read(r, binary.LittleEndian, floats) != nil || slices.ContainsFunc(floats, func(v float32) bool { return !numbers.IsFinite(float64(v)) }) {
 			return nil
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"prism/forecaster/internal/simd"
 )
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }
 
 func sqrt(v float32) float32 { return float32(math.Sqrt(float64(v))) }

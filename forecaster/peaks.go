@@ -110,6 +110,11 @@ func (c *Forecast) walkPeaks(d direction, end int, visit func(position int, row 
 				copy(row, w.running) // at the start itself the window is still empty
 				copy(peak[:], row)
 			}
+			// A new record is likely only as far as the median's own path, and the usual rise above it, go.
+			likely := max(w.running[r*gate.Width+gate.Median]+w.usualRise, c.fit.extremes[d].highest)
+			for j := gate.Median; j >= 0 && row[j] > likely; j-- {
+				row[j] = likely
+			}
 			raise(peak[:], row)
 			if !visit(w.from+r, &peak) || w.from+r >= end {
 				return

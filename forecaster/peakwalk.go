@@ -40,7 +40,9 @@ type peakWalk struct {
 	steps       int
 	// earlierMedian is the running median at the knot before.
 	earlierMedian float32
-	past          pastWindows
+	// usualRise is how far past windows of the latest knot's length rose above their start.
+	usualRise float32
+	past      pastWindows
 }
 
 func raise(dst, x []float32) { simd.Max(dst, dst, x) }
@@ -50,7 +52,7 @@ func (c *Forecast) startWalk(d direction, lastKnot int) *peakWalk {
 	c.answerThrough(lastKnot)
 	w := &c.walk
 	w.c, w.d, w.sums, w.steps = c, d, gate.Row{}, 0
-	w.past.find(c, d, c.knots[lastKnot].position)
+	w.past.find(c, d, c.knots[min(lastKnot+1, len(c.knots)-1)].position)
 	return w
 }
 
@@ -101,8 +103,13 @@ func (w *peakWalk) ask(k int) {
 	lead := max(signals[gate.SignalLead], 0.3)
 	peaks, rises := e.forWindow(lead / float32(f.block))
 	reference, level := w.soFar[gate.Median], sign*c.analogLevel()
-	q.Unit = (w.soFar[gate.Q95]-w.soFar[gate.Q20])/3 + 0.3*f.texture.movements[0] + 0.3*e.excess + 0.02*f.dayError + smallest
+	q.Unit = (w.soFar[gate.Q95]-w.soFar[gate.Q20])/3 + 0.3*f.texture.movements[0] + 0.3*e.excess +
+		0.1*abs(signals[pastMedian]-reference) + 0.05*(peaks[gate.Q90]-peaks[gate.Median]) + 0.02*f.dayError + smallest
 	q.Usual = peaks
+	w.usualRise = 0
+	if f.steps >= fewestForTrend {
+		w.usualRise = max(rises[gate.Q70], 0) + 2*c.jitter
+	}
 
 	lately := slices.Max(last(e.blocks, max(int(lead)/f.block, 1)))
 	lastDay := slices.Max(last(e.blocks, max(f.blocksPerDay(), 12)))
@@ -123,11 +130,11 @@ func (w *peakWalk) ask(k int) {
 	}
 	// What is added to the blend here is no slope, but the noise that a longer window gives time to peak.
 	sizes := [...]float32{
-		q.Unit, f.texture.lately, f.texture.typical, c.moving, e.excess,
+		q.Unit, f.texture.lately, f.texture.typical, c.jitter, e.excess,
 		peaks[gate.Q90] - peaks[gate.Median], peaks[gate.Median] - peaks[gate.Q10], rises[gate.Q90] - rises[gate.Median],
 		rises[gate.Median] - rises[gate.Q10], max(e.highest-reference, 0), abs(signals[pastMedian] - reference),
 	}
-	q.Trends = append(q.Trends[:0], constant(0), constant(2*f.texture.lately), constant(2*c.moving), constant(2*e.excess))
+	q.Trends = append(q.Trends[:0], constant(0), constant(2*f.texture.lately), constant(2*c.jitter), constant(2*e.excess))
 	q.Spreads = append(q.Spreads[:0], signalTerm(runningBandBelow), signalTerm(runningBandAbove), signalTerm(pastBand))
 	for _, size := range sizes {
 		q.Spreads = append(q.Spreads, constant(size))
@@ -138,10 +145,13 @@ func (w *peakWalk) ask(k int) {
 	facts.add(min(log2(lead), 11), log2(lead*float32(f.stepMs)/dayMs), max(log2(lead/float32(f.steps)), -6),
 		log2(float32(f.block)), log2(float32(1+w.past.days)), float32(min(k, 3)))
 	facts.sizes(sizes[1:]...)
-	facts.sizes(f.dayError, f.texture.movements[0], f.texture.movementAt(3), f.texture.movementAt(12), f.texture.detail,
+	facts.sizes(f.dayError, c.moving, f.texture.movements[0], f.texture.movementAt(3), f.texture.movementAt(12), f.texture.detail,
 		f.scatters[flat], f.scatters[dailyRefined], f.scatters[weeklyMedian], f.scatters[cycle])
 	facts.from(reference, levels[:len(levels)-1]...)
 	facts.from(reference, signals[pastLow:pastTouched+1]...)
+	next := *signals // this knot has a say until the next, so it must know what past days did by then
+	w.past.fill(&next, c.knots[min(k+1, len(c.knots)-1)].position)
+	facts.from(reference, next[pastLow], next[pastMedian], next[pastLastWeek])
 	facts.from(reference, w.earlierMedian, peaks[gate.Q01], peaks[gate.Q99], level+rises[gate.Q95], sign*c.levels[atDay][flat])
 	for _, j := range [...]int{gate.Q01, gate.Q10, gate.Q30, gate.Q70, gate.Q80, gate.Q90, gate.Q95, gate.Q99, gate.Top} {
 		facts.from(reference, w.soFar[j])
@@ -150,67 +160,4 @@ func (w *peakWalk) ask(k int) {
 		facts.from(reference, value[j], w.sums[j]/float32(w.steps))
 	}
 	q.Features = facts.values
-}
-
-// pastWindows holds the peaks of the same window on past days, by the number of blocks in it.
-type pastWindows struct {
-	days, block int
-	// whole counts from the first block that lies wholly ahead, and touched from the one that the start is in.
-	firstWhole, firstTouched                int
-	low, median, high, lastWeek, relevelled []float32
-	touched                                 []float32
-	scratch                                 scratch
-}
-
-func (p *pastWindows) find(c *Forecast, d direction, end int) {
-	f, s := c.fit, &p.scratch
-	s.used = 0
-	blocks, perDay := f.extremes[d].blocks, f.blocksPerDay()
-	p.days, p.block = min(len(blocks)/perDay, peakDays), f.block
-	if p.days == 0 {
-		return
-	}
-	// Block b covers the positions after b*block, through (b+1)*block.
-	p.firstTouched, p.firstWhole = (c.first-1)/f.block, (c.first+f.block-2)/f.block
-	width := min(perDay, end/f.block+1)
-	whole, touched, relevelled := s.columns(p.days, width), s.columns(p.days, width), s.columns(p.days, width)
-	for day := range p.days {
-		back := len(blocks) - (day+1)*perDay
-		runningPeak := func(dst []float32, first int) {
-			for i := range dst {
-				dst[i] = blocks[min(back+first+i, len(blocks)-1)]
-				if i > 0 && dst[i-1] > dst[i] {
-					dst[i] = dst[i-1]
-				}
-			}
-		}
-		runningPeak(whole.row(day), p.firstWhole)
-		runningPeak(touched.row(day), p.firstTouched)
-		before := f.medians[max(len(f.medians)-(day+1)*perDay-1, 0)]
-		change := d.sign() * (c.levels[atHour][flat] - before)
-		for i, v := range whole.row(day) {
-			relevelled.row(day)[i] = v + change
-		}
-	}
-	p.lastWeek = s.clone(whole.row(6 * index(p.days >= 7)))
-	whole.sort()
-	p.low, p.median, p.high = whole.quantile(s.floats(width), 0.15), whole.quantile(s.floats(width), 0.5), whole.quantile(s.floats(width), 0.85)
-	p.touched, p.relevelled = touched.sort().quantile(s.floats(width), 0.5), relevelled.sort().quantile(s.floats(width), 0.5)
-}
-
-// fill sets the past days' signals for the window that ends at a position. Where they have nothing
-// to say, they follow the running median, which must be set.
-func (p *pastWindows) fill(signals *gate.Row, position int) {
-	for signal := pastLow; signal <= pastTouched; signal++ {
-		signals[signal] = signals[runningMedian]
-	}
-	signals[pastBand] = 0
-	if p.days == 0 {
-		return
-	}
-	signals[pastTouched] = p.touched[clamp((position-1)/p.block-p.firstTouched, 0, len(p.touched)-1)]
-	if i := min(position/p.block-p.firstWhole, len(p.median)) - 1; i >= 0 {
-		signals[pastLow], signals[pastMedian], signals[pastHigh] = p.low[i], p.median[i], p.high[i]
-		signals[pastLastWeek], signals[pastRelevelled], signals[pastBand] = p.lastWeek[i], p.relevelled[i], p.high[i]-p.low[i]
-	}
 }

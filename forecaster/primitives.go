@@ -21,8 +21,10 @@ const (
 	firstStretched = (shapeEnd - firstShape) * levelCount
 	firstTilted    = firstStretched + len(stretched)
 	firstUsual     = firstTilted + len(tilted)
-	firstAnalog    = firstUsual + len(usualLevels)
-	primitiveCount = firstAnalog + 2
+	running        = firstUsual + len(usualLevels)
+	firstAnalog    = running + 1
+	firstSameTime  = firstAnalog + 2
+	primitiveCount = firstSameTime + 3
 )
 
 // onLevel is the index of the primitive that sets a shape on a level.
@@ -39,7 +41,7 @@ func shapeTerm(shape int, level float32) gate.Term {
 	return gate.Term{Signal: int32(shape), Gain: 1, Offset: level}
 }
 
-// listPrimitives lists the primitives that are the same at every lead: all but the analogs.
+// listPrimitives lists the primitives that are the same at every lead: all before the analogs.
 func (c *Forecast) listPrimitives() {
 	f := c.fit
 	c.primitives = c.primitives[:0]
@@ -59,7 +61,7 @@ func (c *Forecast) listPrimitives() {
 	}
 	for _, t := range tilted {
 		age := float32(min(f.levelSteps(t.level), f.steps)-1)/2 + float32(c.start)
-		slope := c.trends[t.trend].slope
+		slope := f.trends[t.trend].slope
 		term := shapeTerm(t.shape, c.levels[t.level][t.shape]+slope*age)
 		term.Slope = slope
 		c.primitives = append(c.primitives, term)
@@ -67,4 +69,5 @@ func (c *Forecast) listPrimitives() {
 	for _, level := range usualLevels {
 		c.primitives = append(c.primitives, constant(f.texture.usual[level]))
 	}
+	c.primitives = append(c.primitives, constant(c.now)) // running, whose slope depends on the lead
 }

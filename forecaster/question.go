@@ -11,29 +11,22 @@ import (
 func (c *Forecast) describeOrigin() {
 	f := c.fit
 	facts := features{values: append(c.facts[:0], f.facts...)}
-	facts.measureBy(f.dayError)
+	c.moving = movement(last(c.recent, 9), 1) + abs(c.now-c.recent[len(c.recent)-1])/8
+	c.jitter = jitter(last(c.recent, 11))
+	c.surprise = 0.1*c.moving + 0.03*abs(c.now-c.levels[atHours][flat])
+	facts.measureBy(f.dayError + c.surprise)
 
-	c.trends = f.trends
-	run, runSteps := findRun(c.recent)
-	alive := c.stillGoing(run.slope)
-	if alive {
-		c.trends[runTrend] = run
-	}
-	facts.add(log2(float32(1+runSteps)), float32(index(alive)), clamp(log2(float32(1+runSteps)*float32(f.stepMs)/1_800_000), -2, 2))
-	facts.differences(run.slope * float32(runSteps))
-	facts.add(log2(clamp(abs(run.slope)/(f.texture.movements[0]+smallest), 0.1, 1000)))
-	for _, t := range c.trends[runTrend:] {
+	c.run = c.describeRun(&facts)
+	for _, t := range f.trends[1:] {
 		facts.add(2 * t.steadiness)
 	}
-
-	c.moving = movement(last(c.recent, 9), 1) + abs(c.now-c.recent[len(c.recent)-1])/8
-	facts.sizes(c.moving, movement(last(c.recent, 4), 1), movement(last(c.recent, 37), 1), c.analogs.distance)
+	facts.sizes(f.dayError, c.moving, c.jitter, movement(last(c.recent, 4), 1), movement(last(c.recent, 37), 1), c.analogs.distance)
 	still := 0
 	for still < len(c.recent) && c.recent[len(c.recent)-1-still] == c.now {
 		still++
 	}
 	facts.add(log2(float32(1+still)), float32(c.start)-float32(c.first-1))
-	for _, back := range [...]int{2, 3, 5, 9, 18} {
+	for _, back := range [...]int{1, 2, 3, 5, 9, 18} {
 		facts.from(c.now, last(c.recent, back)[0])
 	}
 	facts.from(c.now, slices.Min(last(c.recent, 24)), slices.Max(last(c.recent, 24)))
@@ -41,19 +34,49 @@ func (c *Forecast) describeOrigin() {
 	c.facts = facts.values
 }
 
-// stillGoing reports whether the latest raw readings bear out a slope seen on the grid.
-func (c *Forecast) stillGoing(slope float32) bool {
-	if slope == 0 || len(c.readings) < 2 {
-		return slope != 0
+// jitter is the median bend between neighbouring points, which neither a slope nor a step adds to.
+func jitter(z []float32) float32 {
+	bends := make([]float32, 1, 12)
+	for i := 2; i < len(z); i++ {
+		bends = append(bends, abs(z[i]-2*z[i-1]+z[i-2])/2)
 	}
-	latest, earlier := c.readings[len(c.readings)-1], c.readings[len(c.readings)-2]
-	for _, r := range c.readings[:len(c.readings)-1] {
-		if latest.TimeMs-r.TimeMs >= ConfirmMs/2 {
+	return quantile(bends, 0.5)
+}
+
+// describeRun returns the run that the series is in, if it is still going.
+func (c *Forecast) describeRun(facts *features) trend {
+	f := c.fit
+	run, before := findRun(c.recent)
+	facts.add(log2(float32(len(c.recent) - before)))
+	if run.slope == 0 || !c.stillGoing(run.slope) {
+		facts.add(0, 0, 0, 0)
+		return trend{}
+	}
+	// The distance covered tells the run's age to within a step, and its age tells a copy from a runaway.
+	steps := max((c.now-c.recent[max(before-1, 0)])/run.slope, 1)
+	age := log2(steps * float32(f.stepMs) / (27 * 60_000))
+	unusual := log2(1 + clamp(abs(run.slope)/(f.texture.typical+0.1*f.texture.movements[0]+smallest), 0, 64))
+	facts.add(1, unusual, clamp(age, -3, 3), unusual*clamp(8*age, -1, 1))
+	return run
+}
+
+// stillGoing reports whether the series has kept to a slope since the last grid point and in the
+// latest raw readings.
+func (c *Forecast) stillGoing(slope float32) bool {
+	if sinceGrid := float32(c.start) - float32(c.first-1); sinceGrid > 0.3 && (c.now-c.recent[len(c.recent)-1])/(slope*sinceGrid) < 0.4 {
+		return false
+	}
+	if len(c.readings) < 2 {
+		return true
+	}
+	latest, earlier := c.readings[len(c.readings)-1], c.readings[0]
+	for _, r := range c.readings {
+		if latest.TimeMs-r.TimeMs >= ConfirmMs {
 			earlier = r
 		}
 	}
 	expected := float64(slope) * c.units.scale * float64(latest.TimeMs-earlier.TimeMs) / float64(c.fit.stepMs)
-	return (latest.Value-earlier.Value)/expected > 0.25
+	return (latest.Value-earlier.Value)/expected > 0.5
 }
 
 // describeNovelty says how often the series has been at its present level, and for how long this time.
@@ -87,33 +110,33 @@ func (c *Forecast) ask(q *gate.Question, k int) {
 	position, radius := c.knots[k].position, c.knotRadius(k)
 	lead := max(float32(float64(position)-c.start), 0.3)
 
-	// The signals' mean around the knot, and how much they vary there.
+	// The signals' mean around the knot.
 	every := sampleStride(2*radius+1, cellSamples)
 	samples := 2*radius/every + 1
 	var rows [cellSamples * gate.Width]float32
-	var signals, highest, lowest gate.Row
+	var signals gate.Row
 	f.shapes.sample(rows[:samples*gate.Width], f.phase(position)-(samples-1)*every/2, every)
-	copy(highest[:], rows[:])
-	lowest = highest
 	for r := range samples {
-		row := rows[r*gate.Width:]
-		simd.Mix(signals[:], 1, signals[:], 1/float32(samples), row)
-		simd.Max(highest[:], highest[:], row)
-		simd.Min(lowest[:], lowest[:], row)
+		simd.Mix(signals[:], 1, signals[:], 1/float32(samples), rows[r*gate.Width:])
 	}
 	signals[gate.SignalOne], signals[gate.SignalLead] = 1, lead
 
 	blocks := lead / float32(f.block)
 	errors, beyond := f.record.at(blocks)
 	shortMove := f.texture.movementAt(lead)
-	q.Unit = errors.best()*sqrt(min(blocks, 1)*beyond) + 0.5*f.texture.movements[0] + 0.1*c.moving +
+	q.Unit = errors.best()*sqrt(min(blocks, 1)*beyond) + 0.5*f.texture.movements[0] + c.surprise +
 		0.003*errors[flatFamily][fromLatest] + smallest
 	q.Usual = f.texture.usual
 
 	after := c.sequel(max(int(blocks+0.5), 1))
 	q.Primitives = append(append(q.Primitives[:0], c.primitives...), constant(after.middle), constant(after.moved))
+	same := c.sameTime(position)
+	for _, level := range [...]float32{same.forecast, same.usual, same.usual + same.lastAway} {
+		q.Primitives = append(q.Primitives, shapeTerm(dailyRefined, level-signals[dailyRefined]))
+	}
+	q.Primitives[running].Slope = c.run.slopeAt(lead)
 	q.Trends = q.Trends[:0]
-	for _, t := range c.trends {
+	for _, t := range f.trends {
 		q.Trends = append(q.Trends, gate.Term{Slope: t.slopeAt(lead)})
 	}
 	value := func(primitive int) float32 { return q.Primitives[primitive].At(&signals) }
@@ -140,16 +163,29 @@ func (c *Forecast) ask(q *gate.Question, k int) {
 	for _, shape := range [...]int{flat, dailyRefined, workweek} {
 		facts.from(reference, value(onLevel(shape, atLatest)), value(onLevel(shape, atHour)), value(onLevel(shape, atHours)), value(onLevel(shape, atShift)))
 	}
-	for _, shape := range [...]int{dailyMedian, dailyRefined, weeklyMedian, cycle} {
-		facts.sizes(highest[shape] - lowest[shape])
+	for _, shape := range sharpShapes {
+		low, high := f.shapes[shape].extent(f.phase(position)-2*radius, 4*radius+1)
+		facts.sizes(high - low)
 	}
+	for _, a := range f.assured {
+		from := (f.phase(position)-2*radius-1)/f.block + 1
+		blocks := (f.phase(position)+2*radius-1)/f.block + 2 - from
+		_, high := a.highs.extent(from, blocks)
+		low, _ := a.lows.extent(from, blocks)
+		if a.highs.period == 0 {
+			high, low = signals[dailySmooth], signals[dailySmooth]
+		}
+		facts.from(signals[dailySmooth], high, low)
+	}
+	facts.differences(value(running) - c.now)
+	same.describe(&facts, reference)
 	facts.from(reference, value(firstStretched+1), value(firstStretched+5), after.low, after.middle, after.high, after.moved)
 	facts.add(float32(after.known) / 4)
 	for _, level := range [...]int{0, gate.Q10, gate.Q30, gate.Q70, gate.Q90, gate.Q99, gate.Top} {
 		facts.from(reference, q.Usual[level])
 	}
 	var trending float32
-	for _, t := range q.Trends[runTrend:] {
+	for _, t := range q.Trends[1:] {
 		facts.differences(t.Slope * lead)
 		trending += abs(t.Slope*lead) / (trendCount - 1)
 	}
@@ -158,15 +194,15 @@ func (c *Forecast) ask(q *gate.Question, k int) {
 	// Noise often grows with the level, which this spread follows through the day.
 	floor := q.Usual[0]
 	perLevel := q.Unit / (max(c.levels[atWeek][flat]-floor, 0) + q.Unit)
-	withLevel := gate.Term{Signal: workweek, Gain: perLevel, Offset: perLevel * max(c.levels[atDay][workweek]-floor, -lowest[workweek])}
+	withLevel := gate.Term{Signal: workweek, Gain: perLevel, Offset: perLevel * max(c.levels[atDay][workweek]-floor, -signals[workweek])}
 	growth := sqrt(beyond)
 	q.Spreads = append(q.Spreads[:0], withLevel, signalTerm(bandBelow), signalTerm(bandAbove))
 	for _, size := range [...]float32{
 		q.Unit, shortMove, f.texture.lately, f.texture.typical, c.moving, f.scatters[dailyRefined],
 		errors[flatFamily][fromLatest] * growth, errors[dailyFamily][fromDay], errors[mixedFamily][fromHours],
 		errors[flatFamily][latelyFromLatest] * growth, errors[dailyFamily][latelyFromDay],
-		disagreement, trending, abs(c.trends[runTrend].slope) * lead, abs(c.now - c.levels[atWeek][flat]),
-		after.high - after.middle, after.middle - after.low,
+		disagreement, trending, abs(value(running) - c.now), abs(c.now - c.levels[atWeek][flat]),
+		same.scatter, same.changeScatter, after.high - after.middle, after.middle - after.low,
 		max(q.Usual[gate.Q95]-reference, 0), max(reference-q.Usual[gate.Q10], 0),
 	} {
 		q.Spreads = append(q.Spreads, constant(size))

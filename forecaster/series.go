@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"prism/forecaster/internal/simd"
+	"prism/internal/numbers"
 )
 
 // units maps a series' values to the model's: a centre in float64 keeps float32 precise enough.
@@ -26,7 +27,7 @@ func findUnits(values []float64, extent span) units {
 	}
 	latest := make([]float64, 0, 9)
 	for i := len(values) - 1; i >= 0 && len(latest) < cap(latest); i-- {
-		if finite(values[i]) {
+		if numbers.IsFinite(values[i]) {
 			latest = append(latest, values[i])
 		}
 	}
@@ -34,7 +35,7 @@ func findUnits(values []float64, extent span) units {
 	u := units{centre: latest[len(latest)/2]}
 	const samples = 256
 	for i, stride := len(values)-1, sampleStride(len(values), samples); i >= 0; i -= stride {
-		if finite(values[i]) {
+		if numbers.IsFinite(values[i]) {
 			u.scale += math.Abs(values[i]/2-u.centre/2) * 2 * float64(stride) / float64(len(values))
 		}
 	}
@@ -72,10 +73,10 @@ func newSeries(r *record, c clock, s *scratch) *series {
 		values = make([]float64, int64(len(values)-1)*r.StepMs/c.stepMs+2)
 		c.resample(values, 0, r.Values, r.StepMs, r.EndMs)
 	}
-	if local := c.toLocalTime(values); slices.ContainsFunc(local, finite) {
+	if local := c.toLocalTime(values); slices.ContainsFunc(local, numbers.IsFinite) {
 		values = local
 	}
-	values = values[slices.IndexFunc(values, finite):]
+	values = values[slices.IndexFunc(values, numbers.IsFinite):]
 	x := &series{scratch: s, z: s.floats(len(values)), frame: frame{
 		clock: c, units: findUnits(values, r.extent()),
 		steps: len(values), block: int(BlockMs(c.stepMs) / c.stepMs), day: int(max(dayMs/c.stepMs, 1)),

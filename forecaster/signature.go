@@ -2,10 +2,7 @@ package forecaster
 
 import (
 	"cmp"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/dsp/fourier"
 )
 
 // Signature is a workload's fingerprint: what it repeats, how often, and what the forecast leans on.
@@ -66,62 +63,3 @@ func (x *series) dictionary() []Shape {
 	return shapes
 }
 
-// periods measures the day, the detected cycle and the week by the power that stands out of the
-// spectrum at their harmonics. A harmonic that two share goes to the shorter period.
-func (x *series) periods(detected shape) []Period {
-	lengths := []float64{float64(x.day), float64(7 * x.day), float64(detected.period) / phaseFractions}
-	slices.Sort(lengths)
-	if x.steps < fewestForTrend {
-		return nil
-	}
-	power := periodogram(x.withoutSlope(x.z, x.overallTrend().slope))
-	total := 0.0
-	for _, p := range power {
-		total += p
-	}
-	claimed := make([]bool, len(power))
-	var periods []Period
-	for _, length := range lengths {
-		if length < 2 || 2*length > float64(x.steps) {
-			continue
-		}
-		// A line spreads over the padding factor's worth of bins on each side.
-		spacing := float64(2*len(power)-2) / length
-		radius := min(int(math.Ceil(float64(2*len(power)-2)/float64(x.steps))), int(spacing/4))
-		var excess float64
-		for line := spacing; int(line+spacing/2)+1 < len(power)+int(spacing/2); line += spacing {
-			centre := int(math.Round(line))
-			aside := min(int(spacing/2), 3*radius+1)
-			background := min(power[centre-aside], power[min(centre+aside, len(power)-1)]) * 2 // the mean of the smaller of two is half
-			for bin := centre - radius; bin <= min(centre+radius, len(power)-1); bin++ {
-				if !claimed[bin] {
-					excess += power[bin] - background
-					claimed[bin] = true
-				}
-			}
-		}
-		const weakest = 0.05
-		if excess > weakest*total {
-			periods = append(periods, Period{int64(length * float64(x.stepMs)), min(excess/total, 1)})
-		}
-	}
-	slices.SortStableFunc(periods, func(a, b Period) int { return cmp.Compare(b.Strength, a.Strength) })
-	return periods
-}
-
-// periodogram pads z, without its mean, to a power of two.
-func periodogram(z []float32) []float64 {
-	size := 2
-	for size < len(z) {
-		size *= 2
-	}
-	wave, level := make([]float64, size), mean(z)
-	for i, v := range z {
-		wave[i] = float64(v - level)
-	}
-	var power []float64
-	for _, c := range fourier.NewFFT(size).Coefficients(nil, wave) {
-		power = append(power, real(c)*real(c)+imag(c)*imag(c))
-	}
-	return power
-}

@@ -4,8 +4,7 @@ import "math"
 
 // The slopes that the gate may add to a forecast.
 const (
-	noTrend = iota
-	runTrend
+	_ = iota // none
 	hoursTrend
 	sinceShiftTrend
 	daysTrend
@@ -109,31 +108,34 @@ func (x *series) drift(blocks int) trend {
 	return newTrend(sum/count*perStep, (high-low)/2*perStep/sqrt(min(count, 24)), len(levels)*x.block)
 }
 
-// findRun measures the unbroken climb or fall that the points end with, such as a runaway writer's.
-func findRun(z []float32) (run trend, steps int) {
-	var sum, scatter float32
-	for i := len(z) - 1; i > 0; i-- {
-		change := z[i] - z[i-1]
-		if steps > 0 {
-			usual := sum / float32(steps)
-			if ratio := change / usual; ratio < 0.4 || ratio > 2.5 {
-				break
-			}
-			scatter += abs(change - usual)
-		} else if change == 0 {
-			break
-		}
-		sum, steps = sum+change, steps+1
-	}
-	if steps < 3 || len(z) < fewestForTrend {
-		return trend{}, steps
-	}
-	// The oldest change may cover only part of a step, so a median is safer than the mean.
+// findRun measures the unbroken climb or fall that the points end with, such as a runaway writer's,
+// and returns the index of the point before it.
+func findRun(z []float32) (run trend, before int) {
+	// A run's changes are all much like the median of its last three.
 	changes := make([]float32, 0, 13)
-	for i := len(z) - 1; len(changes) < min(steps, cap(changes)); i-- {
+	for i := len(z) - 1; i > 0 && len(changes) < 3; i-- {
 		changes = append(changes, z[i]-z[i-1])
 	}
-	return newTrend(quantile(changes, 0.5), scatter/float32(steps-1), steps), steps
+	if before = len(z) - 1; len(z) < fewestForTrend {
+		return trend{}, before
+	}
+	usual := quantile(changes, 0.5)
+	var scatter float32
+	for changes = changes[:0]; before > 0 && usual != 0; before-- {
+		change := z[before] - z[before-1]
+		if ratio := change / usual; ratio < 0.35 || ratio > 2.5 {
+			break
+		}
+		if len(changes) < cap(changes) {
+			changes = append(changes, change)
+		}
+		scatter += abs(change - usual)
+	}
+	steps := len(z) - 1 - before
+	if steps < 3 {
+		return trend{}, before
+	}
+	return newTrend(quantile(changes, 0.5), scatter/float32(steps), steps), before
 }
 
 // findShift returns how many blocks ago the level most clearly changed, once the shape is taken out.

@@ -54,10 +54,11 @@ func (c *Forecast) weights(horizonMs int64) []Weight {
 		}
 		weights = append(weights, named(shapeNames[shape], shapeParts[shape]))
 	}
-	trending, usual, analog := len(weights), len(weights)+1, len(weights)+2
+	trending, usual, analog, regressed := len(weights), len(weights)+1, len(weights)+2, len(weights)+3
 	weights = append(weights, named([2]string{"trend", "a steady slope goes on"}, trendPart),
 		named([2]string{"usual_range", "a return to the week's high or low level"}, levelPart),
-		named([2]string{"analogs", "what followed past moments like this one"}, residualPart))
+		named([2]string{"analogs", "what followed past moments like this one"}, residualPart),
+		named([2]string{"same_time", "how this time of day led to that one on past days"}, dailyPart))
 	for i, s := range stretched {
 		owner[firstStretched+i] = owner[onLevel(s.shape, s.level)]
 	}
@@ -66,8 +67,15 @@ func (c *Forecast) weights(horizonMs int64) []Weight {
 			owner[firstTilted+i] = trending
 		}
 	}
-	for i := firstUsual; i < primitiveCount; i++ {
-		owner[i] = [2]int{usual, analog}[index(i >= firstAnalog)]
+	for i := range usualLevels {
+		owner[firstUsual+i] = usual
+	}
+	owner[running], owner[firstAnalog], owner[firstAnalog+1] = owner[onLevel(flat, atLatest)], analog, analog
+	for i := firstSameTime; i < primitiveCount; i++ {
+		owner[i] = regressed
+	}
+	if c.run.slope != 0 {
+		owner[running] = trending
 	}
 
 	network, lastKnot := c.fit.model.Value, c.knotAfter(c.moment(horizonMs).end())

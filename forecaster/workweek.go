@@ -2,6 +2,8 @@ package forecaster
 
 import (
 	"slices"
+
+	"prism/forecaster/internal/simd"
 )
 
 // restDays is a week made of two kinds of day, so that each is learned from many days.
@@ -54,17 +56,21 @@ func (x *series) findRestDays(z, daily []float32) restDays {
 		}
 	}
 
+	// Each kind keeps the detail that all days share, and learns only how it differs.
+	anyDay := x.floats(x.day)
+	copy(anyDay[copy(anyDay, daily[cut:]):], daily)
 	kinds := [2]columns{x.columns(days.rows, x.day), x.columns(days.rows, x.day)}
 	var counts [2]int
 	for d := range days.rows {
 		kind := index(rests(weekday(d), first))
-		copy(kinds[kind].row(counts[kind]), days.row(d))
+		simd.Mix(kinds[kind].row(counts[kind]), 1, days.row(d), -1, anyDay)
 		counts[kind]++
 	}
 	var typical [2][]float32
 	for kind, rows := range kinds {
 		rows.rows, rows.data = counts[kind], rows.data[:counts[kind]*rows.stride]
 		typical[kind] = x.refine(rows, 0.93).values
+		simd.Mix(typical[kind], 1, typical[kind], 1, anyDay)
 	}
 	// The unfinished day is weekday 0, and position 1 lies `unfinished` steps into it.
 	eightDays := x.floats(8 * x.day)

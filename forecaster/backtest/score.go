@@ -30,6 +30,11 @@ type Score struct {
 	BurstRecall, BurstPrecision float64
 }
 
+// Pinball is the loss of a quantile, doubled so that the median's is its absolute error.
+func Pinball(level, quantile, actual float64) float64 {
+	return 2 * max(level*(actual-quantile), (level-1)*(actual-quantile))
+}
+
 type tally struct {
 	values, banded, covered   float64
 	absolute, pinball         float64
@@ -55,7 +60,7 @@ func (t *tally) addQuantiles(quantiles, actual []float64) {
 		t.values++
 		t.absolute += math.Abs(v - row[len(row)/2])
 		for j, level := range levels {
-			t.pinball += 2 * max(level*(v-row[j]), (level-1)*(v-row[j])) / float64(len(levels))
+			t.pinball += Pinball(level, row[j], v) / float64(len(levels))
 		}
 		t.banded++
 		low, high := row[0], row[len(row)-1]

@@ -1,10 +1,6 @@
 package gate
 
-import (
-	"math"
-
-	"prism/forecaster/internal/simd"
-)
+import "prism/forecaster/internal/simd"
 
 // Levels are the quantiles that the gate gives; others are interpolated.
 var Levels = [...]float64{0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999}
@@ -127,7 +123,7 @@ func (b *Blend) Decode(l Layout, outputs []float32, q *Question, recipe *Recipe)
 			level := Median + outwards*(distance+1)
 			b.gaps[level] = stretch(b.gaps[level])
 			b.reach[level] = b.reach[level-outwards] + float32(outwards)*usual*b.gaps[level]
-			b.pulls[level] = 1 / (1 + exp(-pullBias-b.pulls[level]))
+			b.pulls[level] = 1 / (1 + simd.Exp(-pullBias-b.pulls[level]))
 		}
 	}
 
@@ -148,25 +144,18 @@ func (b *Blend) Decode(l Layout, outputs []float32, q *Question, recipe *Recipe)
 
 // weigh turns logits into weights, in place, and adds the weighted terms to the coefficients.
 func weigh(coefficients *Row, logits []float32, terms []Term) {
-	highest := logits[0]
-	for _, v := range logits {
-		if v > highest {
-			highest = v
-		}
-	}
-	var total, offset, slope float32
-	for i, v := range logits {
-		logits[i] = exp(v - highest)
-		total += logits[i]
-	}
-	perTotal := 1 / total
+	simd.Softmax(logits)
+	var gain, offset, slope float32
+	signal := terms[0].Signal
 	for i, t := range terms[:len(logits)] {
-		weight := logits[i] * perTotal
-		logits[i] = weight
-		coefficients[t.Signal&(Width-1)] += weight * t.Gain
-		offset += weight * t.Offset
-		slope += weight * t.Slope
+		if t.Signal != signal { // neighbours mostly share a signal, and a sum in a register is faster
+			coefficients[signal&(Width-1)] += gain
+			signal, gain = t.Signal, 0
+		}
+		weight := logits[i]
+		gain, offset, slope = gain+weight*t.Gain, offset+weight*t.Offset, slope+weight*t.Slope
 	}
+	coefficients[signal&(Width-1)] += gain
 	coefficients[SignalOne] += offset
 	coefficients[SignalLead] += slope
 }
@@ -176,20 +165,5 @@ func stretch(x float32) float32 {
 	if x > 0 {
 		return 1 + x
 	}
-	return exp(x)
-}
-
-// exp is within 0.02% of math.Exp and several times as fast. It is flat outside ±30, which keeps
-// the slow subnormal numbers out of every product.
-func exp(x float32) float32 {
-	const limit, bias = 30, 127
-	if x < -limit {
-		x = -limit
-	} else if x > limit {
-		x = limit
-	}
-	power := x*math.Log2E + bias
-	whole := int32(power)
-	f := power - float32(whole)
-	return math.Float32frombits(uint32(whole)<<23) * (1 + f*(0.695502+f*(0.226270+f*0.078228)))
+	return simd.Exp(x)
 }

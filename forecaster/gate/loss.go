@@ -23,14 +23,21 @@ type Example struct {
 // levelWeights favours the median, and the tails, whose pinball losses are tiny.
 var levelWeights = [len(Levels)]float32{2, 2, 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 2, 2}
 
+// restraint draws all outputs towards zero, since a weight that has all but vanished cannot learn.
+const restraint = 5e-6
+
+const maxOutputs = 256
+
 // maxPush caps the gradient that one example can exert on the outputs.
-const maxPush = 2
+const maxPush = 1
 
 // Loss returns the example's pinball loss in units of its Scale, and sets byOutput to the
 // derivatives of a multiple of it. That multiple is smaller where the band is wide, so that wild
 // series cannot own the gradient; it does not depend on the outcome, so the quantiles stay unbiased.
 func (e *Example) Loss(l Layout, outputs, byOutput []float32) float32 {
 	var blend Blend
+	var raw [maxOutputs]float32
+	copy(raw[:], outputs)
 	var recipe, byRecipe Recipe
 	blend.Decode(l, outputs, &e.Question, &recipe)
 	var quantiles, byQuantile [Outcomes * Width]float32
@@ -54,8 +61,8 @@ func (e *Example) Loss(l Layout, outputs, byOutput []float32) float32 {
 	for _, v := range byOutput {
 		squares += float64(v) * float64(v)
 	}
-	multiple := min(1/(terms*(0.2*band+0.5*e.Scale)), maxPush/float32(math.Sqrt(squares)))
-	simd.Mix(byOutput, multiple, byOutput, 0, byOutput)
+	multiple := min(1/(terms*(0.3*(band+e.Scale))), maxPush/float32(math.Sqrt(squares)))
+	simd.Mix(byOutput, multiple, byOutput, restraint, raw[:])
 	return loss / (terms * e.Scale)
 }
 

@@ -44,8 +44,9 @@ func (g *generator) jobs() []float64 {
 	for t := 1; t < g.n; t++ {
 		y[t] += y[t-1]
 	}
-	if g.chance(0.1) { // capacity that is lent out at fixed hours
-		g.addScheduled(y, math.Round(spread(y)*g.size(0.5, 4)), g.day)
+	if g.chance(0.2) {
+		g.addTide(y, spread(y)*g.size(0.7, 5))
+		roundTo(y, 1)
 	}
 	switch draw := g.Float64(); {
 	case draw < 0.3:

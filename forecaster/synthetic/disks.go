@@ -5,20 +5,31 @@ import (
 	"slices"
 )
 
-// disk is space in use, or what is left: flat, filling or cleaned again and again, with writes on top.
-// A filling disk gains about 1 a day.
+// disk is space in use, or what is left: it fills by about 1 a day, and may be cleaned again and again.
 func (g *generator) disk() []float64 {
 	y := make([]float64, g.n)
-	style := pick(g, "flat", "flat", "filling", "filling", "filling", "sawtooth", "sawtooth")
-	if style != "flat" {
-		g.fill(y)
-	}
-	if style == "sawtooth" {
+	g.fill(y)
+	if g.chance(0.4) {
 		g.cleanUp(y)
 	}
-	if style == "flat" || g.chance(0.3) {
+	if g.chance(0.25) {
 		g.addWrites(y)
 	}
+	return g.measureDisk(y)
+}
+
+// writtenDisk is all but flat until something writes to it.
+func (g *generator) writtenDisk() []float64 {
+	y := make([]float64, g.n)
+	if g.chance(0.25) {
+		g.fill(y)
+	}
+	g.addWrites(y)
+	g.eventful = true
+	return g.measureDisk(y)
+}
+
+func (g *generator) measureDisk(y []float64) []float64 {
 	addScaled(y, pick(g, 0, g.size(0.0003, 0.05), g.size(0.001, 0.1)), g.jitter())
 	if g.chance(0.2) {
 		addScaled(y, g.size(0.003, 0.2), g.anyWander())
@@ -80,22 +91,24 @@ func (g *generator) cleanUp(y []float64) {
 // addWrites adds copies and downloads, which take minutes, and runaway writers, which go on for hours or days.
 func (g *generator) addWrites(y []float64) {
 	const minute = 1. / 1440
-	starts := g.arrivals(g.size(0.04, 0.6))
-	if len(starts) == 0 || g.chance(0.3) {
+	starts := g.arrivals(g.size(0.03, 0.4))
+	if len(starts) == 0 {
 		starts = append(starts, g.IntN(g.n))
 	}
 	added := make([]float64, g.n)
 	for _, start := range starts {
 		days, size := g.between(1, 24)*minute, g.size(0.1, 30)*pick(g, 1.0, 1, 1, -1)
-		if g.chance(0.3) {
-			days = g.size(0.2, 6)
+		if g.chance(0.4) {
+			days = g.size(0.3, 10)
 			size = math.Abs(size) * days * 24
 		}
-		steps, roughness := g.steps(days), pick(g, 0, g.size(0.02, 0.25))
-		for t := g.event(start); t < min(start+steps, g.n); t++ {
-			added[t] += size / float64(steps) * (1 + roughness*g.NormFloat64())
+		from, roughness := float64(start)+g.Float64(), pick(g, 0, 0, g.size(0.02, 0.25))
+		to := from + days*g.day
+		for t := g.event(start); t < min(int(to)+1, g.n); t++ {
+			share := (min(float64(t+1), to) - max(float64(t), from)) / (to - from)
+			added[t] += size * share * (1 + roughness*g.NormFloat64())
 		}
-		if removal := start + steps + g.steps(g.size(0.1, 10)); removal < g.n && g.chance(0.4) {
+		if removal := int(to) + g.steps(g.size(0.3, 10)); removal < g.n && g.chance(0.4) {
 			added[removal] -= size
 		}
 	}

@@ -1,20 +1,23 @@
 package synthetic
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // addIncidents adds, each by chance, the things that disturb any metric. The usual size of its
 // movements is `size`.
 func (g *generator) addIncidents(y []float64, size float64) {
 	if g.chance(0.22) {
-		g.addScheduled(y, size*g.size(0.5, 15), g.schedule())
+		g.addScheduled(y, size*g.size(0.5, 15), g.schedule(), 0)
 	}
 	if g.chance(0.45) {
 		g.addBursts(y, size*g.size(0.5, 8), g.size(0.05, 6))
 	}
-	if g.chance(0.3) {
+	if g.chance(0.25) {
 		g.addShifts(y, size*g.size(0.5, 10))
 	}
-	if g.chance(0.25) {
+	if g.chance(0.2) {
 		g.addOutages(y)
 	}
 }
@@ -50,8 +53,8 @@ func (g *generator) addShifts(y []float64, size float64) {
 	scaling := g.chance(0.5)
 	for _, start := range g.arrivals(g.size(0.02, 0.3)) {
 		end := g.n
-		if g.chance(0.4) {
-			end = min(start+g.steps(2*g.logNormal(1.2)), g.n)
+		if g.chance(0.3) {
+			end = min(start+g.steps(3*g.logNormal(1.2)), g.n)
 		}
 		shift, factor := size*g.NormFloat64(), 1.0
 		if scaling {
@@ -73,6 +76,23 @@ func (g *generator) addOutages(y []float64) {
 			y[t] *= left
 		}
 	}
+}
+
+// addSpells takes any series away from its habits, to a fixed value or by a fixed amount, for minutes
+// or for weeks. However regular a series is, the longer it has been away the longer it may stay.
+func (g *generator) addSpells(y []float64) {
+	size, floor := spread(y), min(slices.Min(y), 0)
+	for _, start := range g.arrivals(g.size(0.03, 0.2)) {
+		shift, stuck := size*g.size(1, 20)*pick(g, 1.0, 1, -1), g.chance(0.4)
+		level := y[start] + shift
+		for t, end := g.event(start), start+g.steps(0.3*g.logNormal(2)); t < min(end, g.n); t++ {
+			if !stuck {
+				level = y[t] + shift
+			}
+			y[t] = max(level, floor)
+		}
+	}
+	g.eventful = g.eventful || g.chance(0.3)
 }
 
 func (g *generator) addGaps(y []float64) {

@@ -48,15 +48,17 @@ func (g *generator) anyWander() []float64 {
 	return g.wander(g.size(0.003, 0.08), g.size(0.3, 90), g.between(-0.12, 0.4))
 }
 
-// jitter is the noise of single readings: normal, fat-tailed or skewed upwards, and sometimes of changing size.
+// jitter is the noise of single readings: normal, fat-tailed, skewed upwards or bounded, and sometimes of changing size.
 func (g *generator) jitter() []float64 {
 	y := make([]float64, g.n)
-	style, skew := g.IntN(4), g.between(0.3, 1.2)
+	style, skew := pick(g, "normal", "normal", "normal", "normal", "fat", "fat", "skewed", "skewed", "even"), g.between(0.3, 1.2)
 	for t := range y {
 		switch y[t] = g.NormFloat64(); style {
-		case 0:
+		case "fat":
 			y[t] *= math.Sqrt(g.ExpFloat64())
-		case 1:
+		case "even":
+			y[t] = g.between(-1.7, 1.7)
+		case "skewed":
 			y[t] = (math.Exp(skew*y[t]) - 1) / (skew + skew*skew*skew)
 		}
 	}

@@ -108,16 +108,19 @@ func (g *generator) rhythm(night float64) []float64 {
 // schedule returns a period in steps that cron jobs and other machinery tend to have.
 func (g *generator) schedule() float64 {
 	const hour = 1. / 24
-	days := pick(g, hour/4, hour/2, hour, hour, hour, 2*hour, 4*hour, 6*hour, 12*hour, 1, 1, 1, 1, 1, 7, g.size(0.02, 4))
+	days := pick(g, hour/4, hour/2, hour, hour, hour, 2*hour, 4*hour, 6*hour, 12*hour, 1, 1, 1, 1, 1, 7, 7, g.size(0.02, 4))
 	if days*g.day < 2 {
 		return pick(g, g.day, 7*g.day, g.between(2, 30))
 	}
 	return days * g.day
 }
 
-// addScheduled adds a job that runs at fixed times, more or less faithfully.
-func (g *generator) addScheduled(y []float64, height, period float64) {
-	length := max(1, pick(g, 1, period*g.size(0.004, 0.2), period*g.size(0.02, 0.3)))
+// addScheduled adds a job that runs at fixed times, more or less faithfully. Its period and
+// length are in steps, and a length of 0 is drawn at random.
+func (g *generator) addScheduled(y []float64, height, period, length float64) {
+	if length == 0 {
+		length = pick(g, 1, period*g.size(0.004, 0.2), period*g.size(0.02, 0.3))
+	}
 	variety, lateness := g.size(0.01, 0.5), pick(g, 0, 0, g.size(0.001, 0.02)*period)
 	stretch, skips := pick(g, 0, g.size(0.03, 0.4)), pick(g, 0, 0, 0, g.size(0.02, 0.4))
 	weekdaysOnly, firstDay, fade := period == g.day && g.chance(0.2), g.IntN(7), pick(g, 0, 0, g.between(0, 3))
@@ -136,6 +139,18 @@ func (g *generator) addScheduled(y []float64, height, period float64) {
 		for t := max(start, 0); t < min(start+steps, g.n); t++ {
 			y[t] += size / (1 + fade*float64(t-start)/float64(steps))
 		}
+	}
+}
+
+// addTide adds a second load that keeps its own hours and has its own good and bad days, as batch
+// work does that borrows a cluster overnight. It may take the place of the first load's noise too.
+func (g *generator) addTide(y []float64, height float64) {
+	tide, hours, edge := g.wander(g.size(0.02, 1), g.size(1, 10), 0.1), g.between(5, 16)/24, g.size(0.005, 0.08)
+	swing, start, level, displaces := g.size(0.1, 0.8), g.Float64(), mean(y), pick(g, 0, g.between(0, 0.8))
+	for t := range y {
+		_, phase := math.Modf(start + float64(t)/g.day)
+		in := min(max(min(phase, hours-phase)/edge, 0), 1)
+		y[t] += in * (height*max(1+swing*tide[t], 0) - displaces*(y[t]-level))
 	}
 }
 

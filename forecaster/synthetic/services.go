@@ -16,6 +16,9 @@ func (g *generator) traffic() []float64 {
 	for t := range y {
 		y[t] *= math.Exp(swing*wander[t] + growth*float64(t) + min(roughness*jitter[t], 3))
 	}
+	if g.chance(0.2) {
+		g.addTide(y, spread(y)*g.size(0.5, 3))
+	}
 	g.addIncidents(y, spread(y)*g.size(0.1, 1))
 	limit(y, 0, math.Inf(1))
 	switch {
@@ -35,6 +38,9 @@ func (g *generator) aggregate() []float64 {
 	y := g.anyWander()
 	if g.chance(0.75) {
 		addScaled(y, g.size(0.5, 12), g.rhythm(0))
+	}
+	if g.chance(0.35) {
+		g.addTide(y, g.size(1, 8))
 	}
 	if g.chance(0.25) { // drift with momentum
 		level, pace := 0.0, g.size(0.1, 1.5)/g.day
@@ -59,6 +65,35 @@ func (g *generator) aggregate() []float64 {
 	return y
 }
 
+// shiftingService is calm but for releases and migrations, which move it far.
+func (g *generator) shiftingService() []float64 {
+	y := g.jitter()
+	addScaled(y, pick(g, 0, g.size(0.1, 2)), g.anyWander())
+	addScaled(y, pick(g, 0, g.size(1, 40)), g.rhythm(0))
+	size := spread(y) * g.size(2, 100)
+	for t := range y {
+		y[t] += 3 * size
+	}
+	g.addShifts(y, size)
+	g.eventful = true
+	return y
+}
+
+// cronHost does nothing but run a short job or two, every night or every week.
+func (g *generator) cronHost() []float64 {
+	y := g.jitter()
+	addScaled(y, pick(g, 0, g.size(0.1, 2)), g.anyWander())
+	addScaled(y, pick(g, 0, 0, g.size(1, 20)), g.rhythm(0))
+	for range pick(g, 1, 1, 2) {
+		period := max(pick(g, g.day, g.day, 7*g.day), 7)
+		g.addScheduled(y, pick(g, g.size(5, 100), g.size(5, 1e5)), period, pick(g, 1, 1, g.size(0.003, 0.08)*g.day))
+	}
+	for t := range y {
+		y[t] += 20
+	}
+	return y
+}
+
 // idleHost is a machine that mostly does nothing, between scheduled jobs and bursts of work.
 func (g *generator) idleHost() []float64 {
 	y := g.jitter()
@@ -76,7 +111,7 @@ func (g *generator) idleHost() []float64 {
 		}
 	}
 	for range pick(g, 0, 1, 1, 2, 3) {
-		g.addScheduled(y, g.size(2, 200), g.schedule())
+		g.addScheduled(y, g.size(2, 500), g.schedule(), 0)
 	}
 	for range pick(g, 0, 1, 1, 2) {
 		bursts := make([]float64, g.n)
@@ -109,7 +144,7 @@ func (g *generator) clockwork() []float64 {
 			y[t] = math.Sin(angle) + second*math.Sin(2*angle+shift*7)
 		}
 	case 1:
-		g.addScheduled(y, 2, pick(g, g.day, g.schedule()))
+		g.addScheduled(y, g.size(1, 1000), pick(g, g.day, g.schedule()), 0)
 	case 2:
 		y = g.rhythm(0)
 	}

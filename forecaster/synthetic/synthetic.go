@@ -14,27 +14,33 @@ type Series struct {
 	Values []float64
 	// Events holds the indices at which something rare began, such as a level shift or a runaway writer.
 	Events []int
+	// Eventful is set for a series that is of interest mainly just after its events.
+	Eventful bool
 }
 
 // generator measures time in days, of `day` steps each.
 type generator struct {
 	*rand.Rand
-	n      int
-	day    float64
-	events []int
+	n        int
+	day      float64
+	events   []int
+	eventful bool
 }
 
 var kinds = []struct {
 	share float64
 	make  func(*generator) []float64
 }{
-	{0.24, (*generator).traffic},
-	{0.14, (*generator).aggregate},
-	{0.20, (*generator).jobs},
-	{0.10, (*generator).switches},
-	{0.13, (*generator).idleHost},
-	{0.13, (*generator).disk},
-	{0.06, (*generator).clockwork},
+	{0.22, (*generator).traffic},
+	{0.13, (*generator).aggregate},
+	{0.19, (*generator).jobs},
+	{0.09, (*generator).switches},
+	{0.10, (*generator).idleHost},
+	{0.10, (*generator).disk},
+	{0.04, (*generator).writtenDisk},
+	{0.04, (*generator).shiftingService},
+	{0.04, (*generator).cronHost},
+	{0.05, (*generator).clockwork},
 }
 
 // Generate returns n points, stepMs apart.
@@ -45,9 +51,12 @@ func Generate(rng *rand.Rand, stepMs int64, n int) Series {
 		draw -= kinds[kind].share
 	}
 	y := kinds[kind].make(g)
-	if g.chance(0.04) { // the metric comes to measure something else
+	if g.chance(0.03) { // the metric comes to measure something else
 		at := g.event(g.IntN(n))
 		copy(y[at:], kinds[kind].make(g)[at:])
+	}
+	if g.chance(0.1) {
+		g.addSpells(y)
 	}
 	if g.chance(0.07) { // what is free instead of what is used
 		capacity := slices.Max(y) * pick(g, 1, 1, g.size(1, 3))
@@ -64,7 +73,7 @@ func Generate(rng *rand.Rand, stepMs int64, n int) Series {
 	if g.chance(0.15) {
 		g.addGaps(y)
 	}
-	return Series{Values: y, Events: g.events}
+	return Series{Values: y, Events: g.events, Eventful: g.eventful}
 }
 
 func (g *generator) chance(p float64) bool { return g.Float64() < p }

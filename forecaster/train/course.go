@@ -193,6 +193,5 @@ func (l *learner) learn(ctx context.Context, batch []*gate.Example, rate float32
 			simd.Mix(total, 1, total, 1, l.parts[i].gradient)
 		}
 	}
-	l.step(total, rate)
-	return loss, nil
+	return loss, l.step(ctx, total, rate)
 }

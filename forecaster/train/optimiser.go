@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"math"
 
 	"prism/forecaster/gate"
@@ -12,14 +13,14 @@ import (
 type optimiser struct {
 	network          *gate.Network
 	momentum, update []float32
-	next             []float32
-	gram, polynomial []float32
 	decay            float32
+	// layers holds working memory for each layer, so that all can step at once.
+	layers []newtonSchulz
 }
 
 func newOptimiser(n *gate.Network, decay float32) *optimiser {
 	size := len(n.Parameters)
-	return &optimiser{network: n, decay: decay, momentum: make([]float32, size), update: make([]float32, size), next: make([]float32, size)}
+	return &optimiser{n, make([]float32, size), make([]float32, size), decay, make([]newtonSchulz, n.Depth())}
 }
 
 func norm(x []float32) float32 {
@@ -31,27 +32,30 @@ func norm(x []float32) float32 {
 }
 
 // step moves each parameter by about a fifth of the rate.
-func (o *optimiser) step(gradient []float32, rate float32) {
+func (o *optimiser) step(ctx context.Context, gradient []float32, rate float32) error {
 	const keep, stepSize = 0.95, 0.2
 	n := o.network
 	simd.Mix(o.momentum, keep, o.momentum, 1, gradient)
 	simd.Mix(o.update, keep, o.momentum, 1, gradient)
-	for depth := range n.Depth() {
+	return inParallel(ctx, n.Depth(), func(part int) {
+		depth := (part + n.Depth() - 1) % n.Depth() // the largest layers first: the last, and then the first
 		layer, update := n.Layer(n.Parameters, depth), n.Layer(o.update, depth)
 		inputs, width := n.Width(depth), n.Width(depth+1)
-		o.orthogonalise(update.Weights, width)
+		o.layers[depth].orthogonalise(update.Weights, width)
 		simd.Mix(layer.Weights, 1-rate*o.decay, layer.Weights, -rate*stepSize*float32(math.Sqrt(float64(max(inputs, width)))), update.Weights)
 		simd.Mix(layer.Biases, 1, layer.Biases, -rate*stepSize*float32(math.Sqrt(float64(width)))/norm(update.Biases), update.Biases)
-	}
+	})
 }
 
-// orthogonalise drives the singular values of x towards 1 by Newton-Schulz iteration.
-func (o *optimiser) orthogonalise(x []float32, width int) {
+type newtonSchulz struct{ gram, polynomial, next []float32 }
+
+// orthogonalise drives the singular values of x, whose shape is the same on every call, towards 1.
+func (s *newtonSchulz) orthogonalise(x []float32, width int) {
 	const a, b, c, iterations = 3.4445, -4.7750, 2.0315, 4
-	if len(o.gram) < width*width {
-		o.gram, o.polynomial = make([]float32, width*width), make([]float32, width*width)
+	if s.next == nil {
+		s.gram, s.polynomial, s.next = make([]float32, width*width), make([]float32, width*width), make([]float32, len(x))
 	}
-	gram, polynomial, next := o.gram[:width*width], o.polynomial[:width*width], o.next[:len(x)]
+	gram, polynomial, next := s.gram, s.polynomial, s.next
 	// Idle units' momentum decays into subnormal numbers, which are slow to multiply.
 	perNorm := 1 / norm(x)
 	for i, v := range x {

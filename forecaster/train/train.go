@@ -19,9 +19,9 @@ type Plan struct {
 // ShippedPlan is the plan behind the embedded weights.
 func ShippedPlan() Plan {
 	return Plan{
-		Seed: 1, ValueHidden: []int{128, 128}, PeakHidden: []int{64, 64},
-		Value: Schedule{Rounds: 8, WindowsPerRound: 16_000, EpochsPerRound: 3, Rate: 0.01},
-		Peak:  Schedule{Rounds: 3, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.01},
+		Seed: 1, ValueHidden: []int{128, 128, 128}, PeakHidden: []int{96, 96},
+		Value: Schedule{Rounds: 70, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.003},
+		Peak:  Schedule{Rounds: 36, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.004},
 	}
 }
 

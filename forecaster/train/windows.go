@@ -22,7 +22,9 @@ type window struct {
 	future  forecaster.Future
 }
 
-// source draws a few windows.
+const originsPerDraw = 5
+
+// source draws originsPerDraw windows.
 type source func(*rand.Rand) []window
 
 func logUniform(rng *rand.Rand, low, high float64) float64 {
@@ -66,9 +68,11 @@ func drawSetting(rng *rand.Rand) setting {
 		history = 28 * day
 	}
 	switch draw := rng.Float64(); {
-	case draw < 0.68:
+	case draw < 0.58:
 		horizon = max(day, 24)
-	case draw < 0.82:
+	case draw < 0.74:
+		horizon = max(2*day, 24)
+	case draw < 0.84:
 		horizon = max(day*logUniform(rng, 2, 9), 24)
 	case draw < 0.96:
 		horizon = 40 * day
@@ -82,10 +86,10 @@ func drawSetting(rng *rand.Rand) setting {
 // syntheticWindows draws a series and several origins in it. Some series have raw readings between
 // the grid's points, and some origins follow a rare event closely.
 func syntheticWindows(rng *rand.Rand) []window {
-	const origins = 5
+
 	s, perStep := drawSetting(rng), 1
-	if s.history+s.horizon < 9000 && rng.Float64() < 0.12 {
-		perStep = 2 + rng.IntN(3)
+	if s.history+s.horizon < 9000 && rng.Float64() < 0.27 {
+		perStep = 2 + rng.IntN(4)
 	}
 	slack := max(int(min(6*dayMs/s.stepMs, 2000)), s.history/4, 50)
 	fineMs := s.stepMs / int64(perStep)
@@ -101,11 +105,11 @@ func syntheticWindows(rng *rand.Rand) []window {
 		}
 	}
 	raw := backtest.Record{StepMs: fineMs, Values: series.Values, EndMs: (1e6 + rng.Int64N(1e6)) * fineMs}
-	windows := make([]window, origins)
+	windows := make([]window, originsPerDraw)
 	for i := range windows {
 		origin := earliest + rng.IntN(latest-earliest)
-		if len(events) > 0 && rng.Float64() < 0.25 {
-			origin = min(events[rng.IntN(len(events))]+int(logUniform(rng, 1, 200))*perStep-1, latest)
+		if len(events) > 0 && (rng.Float64() < 0.2 || series.Eventful) {
+			origin = min(events[rng.IntN(len(events))]+int(logUniform(rng, 0.7, 300)*float64(perStep)), latest)
 		}
 		windows[i] = cut(raw, origin, s)
 	}
@@ -161,8 +165,11 @@ func (w *window) forecast(model *forecaster.Model) *forecaster.Forecast {
 	for i := 1; i < len(w.history.Values) && !varies; i++ {
 		varies = math.Abs(w.history.Values[i]-w.history.Values[i-1]) > 0
 	}
+	for _, r := range w.tail.Recent {
+		varies = varies || math.Abs(r.Value-w.tail.Recent[0].Value) > 0
+	}
 	for _, v := range w.tail.Values {
-		varies = varies || (len(w.history.Values) > 0 && math.Abs(v-w.history.Values[0]) > 0)
+		varies = varies || math.Abs(v-w.tail.Values[0]) > 0 || (len(w.history.Values) > 0 && math.Abs(v-w.history.Values[0]) > 0)
 	}
 	if !varies || len(w.future.Values) == 0 {
 		return nil

@@ -13,7 +13,7 @@ import (
 
 const (
 	// nominalFitBytes is about the size of a fit, for working out how many there is room for.
-	nominalFitBytes = 48 << 10
+	nominalFitBytes = 30 << 10
 	// fitIdleMs is how long fits outlast the last request for their anchor, if there is room.
 	fitIdleMs = 15 * 60_000
 )

@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"math"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
@@ -62,28 +63,49 @@ func distanceFast(a, b []float32) (sum float32, done int) {
 	return distanceAVX2(&a[0], &b[0], pairs), pairs * 2 * vectorFloats
 }
 
+var expConstants = [...]float32{-expLimit, math.Log2E, exponentBias, exp3, exp2, exp1, 1}
+
+// expBelowFast sets x to Exp(x - highest), and sums the results.
+func expBelowFast(x []float32, highest float32) (sum float32, done int) {
+	vectors := wholeVectors(len(x))
+	if vectors == 0 {
+		return 0, 0
+	}
+	return expBelowAVX2(&x[0], vectors, highest, &expConstants[0]), vectors * vectorFloats
+}
+
 func mulAddFast(dst []float32, a View, b []float32, rows, depth, width int) bool {
 	if !useAVX2 {
 		return false
 	}
+	stride, aRow, aColumn := width*floatBytes, a.RowStride*floatBytes, a.ColumnStride*floatBytes
 	for column := 0; column < width; {
-		fourRows, oneRow, columns := tile4x16AVX2, tile1x16AVX2, Lanes
-		switch {
-		case useAVX512 && width-column >= 4*Lanes:
-			fourRows, oneRow, columns = tile4x64AVX512, tile1x64AVX512, 4*Lanes
-		case useAVX512:
-			fourRows, oneRow = tile4x16AVX512, tile1x16AVX512
-		}
-		for row := 0; row < rows; {
-			tile, height := fourRows, 4
-			if rows-row < height {
-				tile, height = oneRow, 1
+		wide := useAVX512 && width-column >= 4*Lanes
+		for row := 0; row < rows; row++ {
+			// Calls through a function value would move every argument to the heap.
+			out, left, right := &dst[row*width+column], &a.Data[row*a.RowStride], &b[column]
+			tall := rows-row >= 4
+			switch {
+			case wide && tall:
+				tile4x64AVX512(out, left, right, stride, aRow, aColumn, depth)
+			case wide:
+				tile1x64AVX512(out, left, right, stride, aRow, aColumn, depth)
+			case useAVX512 && tall:
+				tile4x16AVX512(out, left, right, stride, aRow, aColumn, depth)
+			case useAVX512:
+				tile1x16AVX512(out, left, right, stride, aRow, aColumn, depth)
+			case tall:
+				tile4x16AVX2(out, left, right, stride, aRow, aColumn, depth)
+			default:
+				tile1x16AVX2(out, left, right, stride, aRow, aColumn, depth)
 			}
-			tile(&dst[row*width+column], &a.Data[row*a.RowStride], &b[column],
-				width*floatBytes, a.RowStride*floatBytes, a.ColumnStride*floatBytes, depth)
-			row += height
+			if tall {
+				row += 3
+			}
 		}
-		column += columns
+		if column += Lanes; wide {
+			column += 3 * Lanes
+		}
 	}
 	return true
 }

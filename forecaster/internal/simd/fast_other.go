@@ -7,5 +7,6 @@ func minFast(_, _, _ []float32) int                                 { return 0 }
 func maxFast(_, _, _ []float32) int                                 { return 0 }
 func wherePositiveFast(_, _, _ []float32) int                       { return 0 }
 func distanceFast(_, _ []float32) (sum float32, done int)           { return 0, 0 }
+func expBelowFast([]float32, float32) (sum float32, done int)       { return 0, 0 }
 func mulAddFast([]float32, View, []float32, int, int, int) bool     { return false }
 func sortColumnsFast([]float32, int, int) bool                      { return false }

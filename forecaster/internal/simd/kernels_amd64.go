@@ -36,4 +36,7 @@ func wherePositiveAVX2(dst *float32, a *float32, b *float32, vectors int)
 func distanceAVX2(a *float32, b *float32, pairs int) float32
 
 //go:noescape
+func expBelowAVX2(x *float32, vectors int, highest float32, constants *float32) float32
+
+//go:noescape
 func compareRowsAVX2(data *float32, stride int, network *uint16, comparisons int)

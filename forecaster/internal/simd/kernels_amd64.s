@@ -412,6 +412,50 @@ loop:
 	VZEROUPPER
 	RET
 
+// func expBelowAVX2(x *float32, vectors int, highest float32, constants *float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·expBelowAVX2(SB), NOSPLIT, $0-36
+	MOVQ         x+0(FP), AX
+	MOVQ         vectors+8(FP), CX
+	MOVSS        highest+16(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         constants+24(FP), DX
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	VBROADCASTSS 12(DX), Y4
+	VBROADCASTSS 16(DX), Y5
+	VBROADCASTSS 20(DX), Y6
+	VBROADCASTSS 24(DX), Y7
+	VXORPS       Y8, Y8, Y8
+
+loop:
+	VMOVUPS      (AX), Y9
+	VSUBPS       Y0, Y9, Y9
+	VMAXPS       Y1, Y9, Y9
+	VFMADD213PS  Y3, Y2, Y9
+	VCVTTPS2DQ   Y9, Y10
+	VCVTDQ2PS    Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y5, Y9, Y11
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y7, Y9, Y11
+	VPSLLD       $0x17, Y10, Y10
+	VMULPS       Y10, Y11, Y11
+	VMOVUPS      Y11, (AX)
+	VADDPS       Y11, Y8, Y8
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          loop
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X8, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	MOVSS        X0, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func compareRowsAVX2(data *float32, stride int, network *uint16, comparisons int)
 // Requires: AVX
 TEXT ·compareRowsAVX2(SB), NOSPLIT, $0-32

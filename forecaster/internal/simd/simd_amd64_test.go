@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -33,6 +34,12 @@ func TestKernelsMatchTheirPlainTwins(t *testing.T) {
 			n := rng.IntN(100)
 			return []float32{Distance(noise(rng, n), noise(rng, n))}
 		},
+		"Softmax": func(rng *rand.Rand) []float32 {
+			x := noise(rng, 1+rng.IntN(100))
+			Mix(x, float32(rng.ExpFloat64()*8), x, 0, x)
+			Softmax(x)
+			return x
+		},
 		"MulAdd": func(rng *rand.Rand) []float32 {
 			rows, depth, width := 1+rng.IntN(10), 1+rng.IntN(20), Lanes*(1+rng.IntN(9))
 			dst, a := noise(rng, rows*width), noise(rng, rows*depth)
@@ -61,6 +68,12 @@ func TestKernelsMatchTheirPlainTwins(t *testing.T) {
 				require.Equal(t, narrow, run(hasAVX2, hasAVX512))
 			}
 		})
+	}
+}
+
+func TestExpIsClose(t *testing.T) {
+	for x := -30.0; x <= 30; x += 0.037 {
+		require.InEpsilon(t, math.Exp(x), Exp(float32(x)), 2e-4)
 	}
 }
 

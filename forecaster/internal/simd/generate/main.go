@@ -41,6 +41,7 @@ func main() {
 		}
 	})
 	distance()
+	expBelow()
 	compareRows()
 	build.Generate()
 }
@@ -160,9 +161,46 @@ func distance() {
 		build.ADDQ(operand.U8(2*ymmBytes), b)
 	})
 	build.VADDPS(sums[1], sums[0], sums[0])
+	returnSum(sums[0])
+}
+
+// expBelow follows simd.Exp, with that function's constants in the order of their use.
+func expBelow() {
+	declare("expBelowAVX2", "func(x *float32, vectors int, highest float32, constants *float32) float32")
+	x, vectors, highest, constants := argument("x"), argument("vectors"), broadcast("highest"), argument("constants")
+	var c [7]reg.VecVirtual
+	for i := range c {
+		c[i] = build.YMM()
+		build.VBROADCASTSS(operand.Mem{Base: constants, Disp: 4 * i}, c[i])
+	}
+	lowest, log2E, bias, cubic := c[0], c[1], c[2], c[3:]
+	sum := zeroed()
+	repeat(vectors, func() {
+		power, whole, rounded, result := build.YMM(), build.YMM(), build.YMM(), build.YMM()
+		build.VMOVUPS(operand.Mem{Base: x}, power)
+		build.VSUBPS(highest, power, power)
+		build.VMAXPS(lowest, power, power)
+		build.VFMADD213PS(bias, log2E, power)
+		build.VCVTTPS2DQ(power, whole)
+		build.VCVTDQ2PS(whole, rounded)
+		build.VSUBPS(rounded, power, power)
+		build.VMOVAPS(cubic[0], result)
+		for _, coefficient := range cubic[1:] {
+			build.VFMADD213PS(coefficient, power, result)
+		}
+		build.VPSLLD(operand.U8(23), whole, whole)
+		build.VMULPS(whole, result, result)
+		build.VMOVUPS(result, operand.Mem{Base: x})
+		build.VADDPS(result, sum, sum)
+		build.ADDQ(operand.U8(ymmBytes), x)
+	})
+	returnSum(sum)
+}
+
+func returnSum(lanes reg.VecVirtual) {
 	total := build.XMM()
-	build.VEXTRACTF128(operand.U8(1), sums[0], total)
-	build.VADDPS(sums[0].AsX(), total, total)
+	build.VEXTRACTF128(operand.U8(1), lanes, total)
+	build.VADDPS(lanes.AsX(), total, total)
 	build.VHADDPS(total, total, total)
 	build.VHADDPS(total, total, total)
 	build.Store(total, build.ReturnIndex(0))
