@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: bench build test test-integration lint docs ui check-ui test-ui bench-ui screenshot
+.PHONY: bench build test test-integration lint docs model ui check-ui test-ui bench-ui screenshot
 
 build: ## Build ./prism.
 	go build -o prism ./cmd/prism
@@ -33,6 +33,10 @@ bench: build ## Measure prism beside its peers. ROWS='Cold|Refresh' picks rows; 
 
 lint:
 	golangci-lint run
+
+model: ## Retrain the embedded weights from the synthetic generator, and build them in.
+	go run ./cmd/prism train --output.file=forecaster/shipped.model
+	$(MAKE) build
 
 docs: ## Rewrite the generated pages under docs/.
 	go test ./cmd/prism -run TestGeneratedDocs -update-docs

@@ -23,6 +23,7 @@ var commands = []func(*program){
 	addTest,
 	addForecast,
 	addBacktest,
+	addTrain,
 	addRecommend,
 	addIOShare,
 }
