@@ -130,7 +130,11 @@ func (c *Forecast) followTail(t Tail) {
 	c.present = f.latest
 	if numbers.IsFinite(latest.Value) {
 		c.present, c.now = latest.Value, c.units.in(latest.Value)
-		c.start = clamp(f.position(latest.TimeMs), c.start, c.start+0.999)
+		position := f.position(latest.TimeMs)
+		if position <= c.start && position > c.start-1 {
+			c.recent[len(c.recent)-1] = c.now // it stands in if the bucket's own reading was a glitch
+		}
+		c.start = clamp(position, c.start, c.start+0.999)
 	}
 }
 
