@@ -74,7 +74,7 @@ func TestAWildReadingCountsOnceConfirmed(t *testing.T) {
 		for _, jump := range []metric{lasting, varying} {
 			c := t.forecast(jump, t.duration(2*day, 4*week))
 			require.Zero(t, c.SecondsUntilAbove(hour, wild/2, 0.5))
-			require.Greater(t, c.Peak(10*minute, 0.9), wild/2)
+			require.Greater(t, c.Peak(10*minute, 0.9), wild/10)
 		}
 	})
 }

@@ -86,15 +86,15 @@ func (c *Forecast) answer(wanted *knotSet) {
 	}
 }
 
-// bandScale draws in the quantiles from 0.05 to 0.95. The training series are a little wilder than
-// real ones, whose bands would otherwise hold about three points more than they state.
-const bandScale = 0.93
+// bandScales draw the inner quantiles towards the median. The training series are a little wilder
+// than real ones, whose bands would otherwise hold a few points more than they state.
+var bandScales = [len(gate.Levels)]float32{1, 1, 0.95, 0.93, 0.89, 0.87, 0.87, 1, 0.87, 0.87, 0.89, 0.93, 0.95, 1, 1}
 
 func narrow(recipe *gate.Recipe) {
 	for signal := range signalCount {
 		row := recipe[signal*gate.Width:][:gate.Width]
 		for j := gate.Q01 + 1; j < gate.Q99; j++ {
-			row[j] = row[gate.Median] + bandScale*(row[j]-row[gate.Median])
+			row[j] = row[gate.Median] + bandScales[j]*(row[j]-row[gate.Median])
 		}
 	}
 }

@@ -62,4 +62,3 @@ func (x *series) dictionary() []Shape {
 	slices.SortStableFunc(shapes, func(a, b Shape) int { return cmp.Compare(b.Share, a.Share) })
 	return shapes
 }
-

@@ -95,6 +95,8 @@ func (n *Network) Layer(parameters []float32, depth int) Layer {
 
 // Pass holds the activations of one batch. Its zero value is ready, and reuse saves allocation.
 type Pass struct {
+	// Blur, if set, is added to the standardised features, so that training learns smooth answers.
+	Blur        []float32
 	activations [][]float32
 	errors      [2][]float32
 	transposed  []float32
@@ -114,6 +116,9 @@ func (p *Pass) Forward(n *Network, questions []*Question) []float32 {
 		for i, v := range q.Features[:features] {
 			row[i] = (v - centres[i]) * gains[i]
 		}
+	}
+	if p.Blur != nil {
+		simd.Mix(input, 1, input, 1, p.Blur)
 	}
 	p.activations[0] = input
 	for depth := range n.Depth() {

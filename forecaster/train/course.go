@@ -10,7 +10,6 @@ import (
 
 	"prism/forecaster"
 	"prism/forecaster/gate"
-	"prism/forecaster/internal/simd"
 )
 
 // Schedule says how long one network trains. Each round draws new windows.
@@ -36,6 +35,9 @@ type course struct {
 	windows source
 	// pose fills the examples from one window, and returns how many are good, which come first.
 	pose func(c *forecaster.Forecast, examples []gate.Example, future forecaster.Future, rng *rand.Rand) int
+	// blur is the noise added to features, in standard deviations. It keeps the gate from leaning on
+	// fine points of the generator that real series do not share.
+	blur float32
 	// standardise is set for a new network, whose features' centres and gains are still unknown.
 	standardise bool
 	onRound     func(loss float64)
@@ -74,7 +76,7 @@ func inParallel(ctx context.Context, parts int, work func(part int)) error {
 }
 
 func (c *course) run(ctx context.Context) error {
-	rng, learner := rand.New(rand.NewPCG(c.seed, 0)), newLearner(c.network)
+	rng, learner := rand.New(rand.NewPCG(c.seed, 0)), newLearner(c.network, c.blur, c.seed)
 	for round := range c.Rounds {
 		examples, err := c.draw(ctx, round)
 		if err != nil {
@@ -145,53 +147,4 @@ func standardise(n *gate.Network, examples []*gate.Example) {
 	for i, mean := range sums {
 		n.Centres[i], n.Gains[i] = float32(mean), float32(1/math.Sqrt(squares[i]-mean*mean+0.01))
 	}
-}
-
-// learner takes gradient steps.
-type learner struct {
-	*optimiser
-	parts [batchParts]struct {
-		pass               gate.Pass
-		questions          []*gate.Question
-		byOutput, gradient []float32
-		loss               float64
-	}
-}
-
-func newLearner(n *gate.Network) *learner {
-	l := &learner{optimiser: newOptimiser(n, weightDecay)}
-	for i := range l.parts {
-		part := &l.parts[i]
-		part.questions, part.byOutput = make([]*gate.Question, partSize), make([]float32, partSize*n.Layout.Outputs())
-		part.gradient = make([]float32, len(n.Parameters))
-	}
-	return l
-}
-
-// learn returns the batch's mean loss on a log scale, which no single wild series can swamp.
-func (l *learner) learn(ctx context.Context, batch []*gate.Example, rate float32) (loss float64, err error) {
-	n, width := l.network, l.network.Layout.Outputs()
-	err = inParallel(ctx, batchParts, func(i int) {
-		part, examples := &l.parts[i], batch[i*partSize:][:partSize]
-		for r, e := range examples {
-			part.questions[r] = &e.Question
-		}
-		outputs := part.pass.Forward(n, part.questions)
-		part.loss = 0
-		for r, e := range examples {
-			part.loss += math.Log1p(float64(e.Loss(n.Layout, outputs[r*width:][:width], part.byOutput[r*width:][:width])))
-		}
-		clear(part.gradient)
-		part.pass.Backward(n, part.byOutput, part.gradient)
-	})
-	if err != nil {
-		return 0, err
-	}
-	total := l.parts[0].gradient
-	for i := range l.parts {
-		if loss += l.parts[i].loss / float64(len(batch)); i > 0 {
-			simd.Mix(total, 1, total, 1, l.parts[i].gradient)
-		}
-	}
-	return loss, l.step(ctx, total, rate)
 }

@@ -39,11 +39,11 @@ func Build(ctx context.Context, p Plan, onRound func(loss float64)) (*forecaster
 
 // teach trains the value's network and then the peak's, which reads the value's quantiles.
 func teach(ctx context.Context, c course, value, peak Schedule) error {
-	c.Schedule, c.network, c.pose = value, c.model.Value, poseValues
+	c.Schedule, c.network, c.pose, c.blur = value, c.model.Value, poseValues, 0.25
 	if err := c.run(ctx); err != nil {
 		return err
 	}
-	c.Schedule, c.network, c.pose, c.pools = peak, c.model.Peak, posePeaks, [drawParts][]gate.Example{}
-	c.seed++
+	c.Schedule, c.network, c.pose, c.blur = peak, c.model.Peak, posePeaks, 0.1
+	c.seed, c.pools = c.seed+1, [drawParts][]gate.Example{}
 	return c.run(ctx)
 }
