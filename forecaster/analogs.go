@@ -16,11 +16,11 @@ type analogs struct {
 // findAnalogs takes the best match in each stretch of the history, so that one episode does not
 // supply them all, and keeps the better half.
 func (c *Forecast) findAnalogs() (a analogs) {
-	const hoursSpan, daySpan = 4, 16
 	f := c.fit
 	skipped := max(len(f.medians)-keptBlocks, 0)
 	levels := f.medians[skipped:]
-	hours, day := smooth(c.scratch.floats(len(levels)), levels, hoursSpan), smooth(c.scratch.floats(len(levels)), levels, daySpan)
+	means := c.scratch.smooth(levels, levelSpans)
+	hours, day := means[0], means[1]
 	present := c.analogLevel()
 	hoursNow, dayNow := hours[len(hours)-1], day[len(day)-1]
 

@@ -23,12 +23,10 @@ func sitsAt(values []float64, limit float64, natural bool) bool {
 	points, visits, there := 0, 0, false
 	for _, v := range values {
 		if v == limit {
-			points++
-			if !there {
-				visits++
-			}
+			points, visits, there = points+1, visits+index(!there), true
+		} else if there {
+			there = math.IsNaN(v)
 		}
-		there = v == limit || (there && math.IsNaN(v))
 	}
 	if natural {
 		return points >= 3

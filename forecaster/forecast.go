@@ -38,6 +38,7 @@ type Forecast struct {
 	moving, jitter float32
 	// surprise is an allowance for error after a jump, which the track record knows nothing of.
 	surprise float32
+	lastKnot int
 
 	workspace
 }

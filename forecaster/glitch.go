@@ -97,15 +97,15 @@ func (r *record) block(b int) (start, end int) {
 
 func (r *record) gridExtent(b int) span {
 	start, end := r.block(b)
-	extent, values := emptySpan, r.Values[start:end]
+	low, high, values := emptySpan.low, emptySpan.high, r.Values[start:end]
 	for i, v := range values {
 		if numbers.IsFinite(v) {
-			extent.include(v)
+			low, high = min(low, v), max(high, v)
 		} else {
 			values[i] = math.NaN()
 		}
 	}
-	return extent
+	return span{low, high}
 }
 
 func (r *record) extent() span {

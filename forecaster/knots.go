@@ -1,8 +1,6 @@
 package forecaster
 
 import (
-	"slices"
-
 	"prism/forecaster/gate"
 	"prism/forecaster/internal/simd"
 )
@@ -43,8 +41,16 @@ func (c *Forecast) knotRadius(k int) int {
 
 // knotAfter is the first knot at or after a position.
 func (c *Forecast) knotAfter(position int) int {
-	k, _ := slices.BinarySearchFunc(c.knots, position, func(k knot, position int) int { return k.position - position })
-	return min(k, len(c.knots)-1)
+	// Lookups mostly go forward in small steps, so each starts from the last.
+	k := c.lastKnot
+	for k > 0 && c.knots[k-1].position >= position {
+		k--
+	}
+	for k < len(c.knots)-1 && c.knots[k].position < position {
+		k++
+	}
+	c.lastKnot = k
+	return k
 }
 
 // knotSet marks knots; there are fewer than 128 even at the finest step.

@@ -71,17 +71,19 @@ func sampleStride(n, most int) int {
 	return max(stride, 1)
 }
 
-// smooth sets dst to the exponentially weighted mean of x, which starts out as a plain mean.
-func smooth(dst, x []float32, span int) []float32 {
-	var level, rate float32
+// smooth returns three exponentially weighted means of x, by ascending span. Each starts out as a plain mean.
+// One loop makes all three, as each step of one must wait for its last.
+func (s *scratch) smooth(x []float32, spans [3]int) [3][]float32 {
+	a, b, c := s.floats(len(x)), s.floats(len(x)), s.floats(len(x))
+	var levelA, levelB, levelC, rateA, rateB, rateC float32
 	for i, v := range x {
-		if i < span {
-			rate = 1 / float32(i+1)
+		if i < spans[2] {
+			rateA, rateB, rateC = 1/float32(min(i+1, spans[0])), 1/float32(min(i+1, spans[1])), 1/float32(i+1)
 		}
-		level = (1-rate)*level + rate*v
-		dst[i] = level
+		levelA, levelB, levelC = (1-rateA)*levelA+rateA*v, (1-rateB)*levelB+rateB*v, (1-rateC)*levelC+rateC*v
+		a[i], b[i], c[i] = levelA, levelB, levelC
 	}
-	return dst
+	return [3][]float32{a, b, c}
 }
 
 // blur returns the moving mean around a circle, over `radius` points on each side.

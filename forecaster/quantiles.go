@@ -77,15 +77,9 @@ func (c *Forecast) Quantiles(dst []float64, aheadMs []int64, levels []float64) {
 	for _, level := range levels {
 		ranks = append(ranks, rankOf(level))
 	}
-	var rows [2]gate.Row
-	held := [2]int{-1, -1}
-	row := func(position int) *gate.Row {
-		slot := position & 1
-		if held[slot] != position {
-			held[slot] = position
-			c.valueRow(&rows[slot], position)
-		}
-		return &rows[slot]
+	rows := valueRows{c: c, batch: 1}
+	if n := len(aheadMs); n > 1 && (aheadMs[n-1]-aheadMs[0])/int64(n-1) <= 2*c.fit.stepMs {
+		rows.batch = mostBatchedRows
 	}
 	for i, ahead := range aheadMs {
 		out := dst[i*len(levels):][:len(levels)]
@@ -96,21 +90,38 @@ func (c *Forecast) Quantiles(dst []float64, aheadMs []int64, levels []float64) {
 			continue
 		}
 		m := c.moment(ahead)
-		from, to := row(m.position), row(m.end())
+		from := *rows.at(m.position)
+		to := rows.at(m.end())
 		for j, r := range ranks {
-			z := r.in(from)
-			out[j] = c.bounded(z + m.past*(r.in(to)-z))
+			z := r.in(&from)
+			if m.past > 0 {
+				z += m.past * (r.in(to) - z)
+			}
+			out[j] = c.bounded(z)
 		}
 	}
 }
 
-// valueRow sets dst to the quantiles at a position whose knots have been answered.
-func (c *Forecast) valueRow(dst *gate.Row, position int) {
-	var signals, spare gate.Row
-	c.signals(signals[:], position)
-	k := c.knotAfter(position)
-	earlier, later := c.valueRecipes(k)
-	c.cook(dst[:], spare[:], signals[:], position, k, earlier, later)
+const mostBatchedRows = 24
+
+// valueRows computes the quantiles at positions whose knots have been answered, a batch at a time.
+type valueRows struct {
+	c                    *Forecast
+	batch, from, count   int
+	rows, signals, spare [mostBatchedRows * gate.Width]float32
+}
+
+// at returns a row that lasts until the next call.
+func (v *valueRows) at(position int) *gate.Row {
+	if c := v.c; position < v.from || position >= v.from+v.count {
+		k := c.knotAfter(position)
+		v.from, v.count = position, clamp(c.knots[k].position-position+1, 1, v.batch)
+		size := v.count * gate.Width
+		c.signals(v.signals[:size], position)
+		earlier, later := c.valueRecipes(k)
+		c.cook(v.rows[:size], v.spare[:size], v.signals[:size], position, k, earlier, later)
+	}
+	return (*gate.Row)(v.rows[(position-v.from)*gate.Width:])
 }
 
 // Quantile is Quantiles for one time and level.

@@ -29,8 +29,9 @@ const (
 )
 
 var (
-	residualSpans = [...]int{fromLatest: 1, fromHours: 4, fromDay: 16, fromWeek: 100}
-	// recordLags are in blocks.
+	// levelSpans are those of fromHours, fromDay and fromWeek, in blocks.
+	levelSpans = [3]int{4, 16, 100}
+	// recordLags are in blocks too.
 	recordLags = [...]int{1, 2, 3, 5, 8, 12, 17, 24, 36, 60, 110, 250}
 )
 
@@ -56,11 +57,10 @@ func (x *series) replay(slope float32) trackRecord {
 	if n >= 2*day {
 		start = day
 	}
-	smoothed := x.floats(n)
 	for family, residual := range x.familyResiduals(levels, slope) {
 		residual = residual[start:]
-		for span, blocks := range residualSpans {
-			smooth(smoothed, residual, blocks)
+		means := x.smooth(residual, levelSpans)
+		for span, smoothed := range [...][]float32{fromLatest: residual, fromHours: means[0], fromDay: means[1], fromWeek: means[2]} {
 			for l := range record {
 				lag := min(recordLags[l], len(residual)-1)
 				actual := residual[lag:]
