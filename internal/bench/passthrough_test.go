@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,9 +23,11 @@ func TestPassThrough(t *testing.T) {
 	// inTurns takes the median of each server's times over rounds, so that drift hits all alike.
 	inTurns := func(rounds int, measure func(*promtest.Program) time.Duration, servers ...*promtest.Program) (medians []time.Duration) {
 		times := make([][]time.Duration, len(servers))
+		order := rand.New(rand.NewPCG(1, 0))
 		for range rounds {
-			for i, server := range servers {
-				times[i] = append(times[i], measure(server))
+			// In a fixed order, the upstream's garbage collections would keep falling on one server.
+			for _, i := range order.Perm(len(servers)) {
+				times[i] = append(times[i], measure(servers[i]))
 			}
 		}
 		for _, each := range times {
@@ -54,7 +57,7 @@ func TestPassThrough(t *testing.T) {
 
 	var size int64
 	before := peakResident(t, prism)
-	large := inTurns(7, func(server *promtest.Program) time.Duration {
+	large := inTurns(31, func(server *promtest.Program) time.Duration {
 		took, bytes, err := fetch(server, ranged("x", endMs-11_000*minute, endMs, minute), io.Discard)
 		require.NoError(t, err)
 		size = bytes
