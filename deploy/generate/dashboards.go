@@ -22,7 +22,7 @@ func gpuOutlook() *classicDashboard {
 	return newDashboard("prism-gpu-outlook", "GPU cluster outlook", "now-2d", "now+1d").
 		WithVariable(labelVariable("pool", "Pool", "gpus_total")).
 		WithPanel(number("Chance of 95% demand within 3h", "percentunit", third, burst).
-			Decimals(0).Thresholds(colours("green", step(0.2, "orange"), step(0.4, "red")))).
+			Decimals(0).Thresholds(colours("green", step(0.2, "orange"), step(0.35, "red")))).
 		WithPanel(countdown("Time until 95% demand", third,
 			query{"{{pool}}", "prism_time_until_above{}(" + load + ", 1d, 0.95)"}, daySeconds, "not within a day")).
 		WithPanel(number("GPUs to plan for in the next day", "none", third,

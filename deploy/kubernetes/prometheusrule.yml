@@ -17,7 +17,7 @@ spec:
             max without (prism, prism_window, prism_threshold, prism_query) ({
               prism="burst_probability", prism_window="3h", prism_threshold="0.95",
               prism_query=`sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total)`
-            }) > 0.4
+            }) > 0.35
           keep_firing_for: 30m
           labels:
             severity: warning

@@ -9,7 +9,7 @@ groups:
           prism_burst_probability(
             sum by (cluster, pool) ({__name__=~"gpus_allocated|gpus_pending"}) / sum by (cluster, pool) (gpus_total),
             3h, 0.95
-          ) > 0.4
+          ) > 0.35
         keep_firing_for: 30m
         labels:
           severity: warning
