@@ -17,8 +17,8 @@ test-race: ## Run the tests of the packages that serve, under the race detector.
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'PrometheusOwnScripts' ./cache ./remote ./promql/... ./web ./internal/history ./internal/quota ./internal/relay
 	CGO_ENABLED=1 go test -race -run 'Serve|Ruler|Shutdown|Password' ./cmd/prism
 
-FUZZ_FOR ?= 5s
-fuzz: ## Fuzz each parser for FUZZ_FOR, starting from its seeds.
+FUZZ_FOR ?= 5000x
+fuzz: ## Fuzz each parser for FUZZ_FOR, a count of inputs or a duration, starting from its seeds.
 	@set -e; grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; \
 		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 10x "$${file%/*}"; \

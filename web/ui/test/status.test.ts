@@ -20,7 +20,9 @@ describe("the demo with rules", () => {
   });
 
   demo.test("Status shows the upstream, the cache, the rules and their alerts", async (page) => {
-    for (let tries = 0; (await demo.api("/api/v1/alerts")).alerts.length === 0 && tries < 100; tries++) await setTimeout(200);
+    // An alert can be listed from the replay at start, before its rule's first evaluation.
+    const firing = async () => (await demo.api("/api/v1/rules")).groups[0]?.rules[0].state === "firing";
+    for (let tries = 0; !(await firing()) && tries < 100; tries++) await setTimeout(200);
     const reply = page.waitForResponse("**/api/v1/status");
     await visit(page, demo.prism, "status");
     const { cache } = (await (await reply).json()).data;
