@@ -122,6 +122,17 @@ func TestAConstantStaysThatConstant(t *testing.T) {
 	})
 }
 
+func TestTheEndsOfFloat64GiveNumbers(t *testing.T) {
+	property(t, func(t trial) {
+		ends := []float64{0, 5e-324, 1e-310, 1e308, -1e308}
+		a, b := ends[t.IntN(len(ends))], ends[t.IntN(len(ends))]
+		c := t.forecast(func(at int64) float64 { return []float64{a, b}[at/hour%2] }, t.duration(hour, week))
+		for _, answer := range []float64{c.Quantile(day, 0.9), c.Peak(day, 0.9), c.BurstProbability(day, 1)} {
+			require.False(t, math.IsNaN(answer) || math.IsInf(answer, 0))
+		}
+	})
+}
+
 func TestScaleAndOffsetChangeNothingElse(t *testing.T) {
 	property(t, func(t trial) {
 		m, age := t.utilisation(), t.duration(6*hour, 4*week)

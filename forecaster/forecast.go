@@ -118,6 +118,7 @@ func (c *Forecast) followTail(t Tail) {
 		if c.units.scale == 0 {
 			c.units.scale, c.bounds = 1, span{c.units.centre, c.units.centre}
 		}
+		c.units.scale = safeScale(c.units.scale)
 	}
 
 	c.recent = c.scratch.floats(len(f.recent) + through)

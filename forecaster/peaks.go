@@ -97,6 +97,7 @@ func (c *Forecast) walkPeaks(d direction, end int, visit func(position int, row 
 	w, network := c.startWalk(d, c.knotAfter(end)), c.fit.model.Peak
 	var recipes [2]gate.Recipe
 	var peak gate.Row
+	var seenBefore float32
 	for k := 0; ; k++ {
 		w.advance(k)
 		var blend gate.Blend
@@ -105,6 +106,15 @@ func (c *Forecast) walkPeaks(d direction, end int, visit func(position int, row 
 		c.cook(w.values, w.spare, w.signals, w.from, k, &recipes[max(k-1, 0)%2], &recipes[k%2])
 		for r := range len(w.values) / gate.Width {
 			row := w.values[r*gate.Width:][:gate.Width]
+			// The gate lets a peak grow evenly between knots, but none is reached in quiet hours,
+			// unless past days peaked just then between the grid's points.
+			seen := w.signals[r*gate.Width+pastMedian]
+			if lull := w.lulls[r]; lull > 0 && seen <= seenBefore {
+				for j := range row {
+					row[j] -= lull
+				}
+			}
+			seenBefore = seen
 			raise(row, w.running[r*gate.Width:])
 			if w.from+r < c.first {
 				copy(row, w.running) // at the start itself the window is still empty

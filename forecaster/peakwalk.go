@@ -33,7 +33,9 @@ type peakWalk struct {
 	// These hold a row for each position from `from` through the latest knot.
 	from                            int
 	values, running, signals, spare []float32
-	question                        gate.Question
+	// lulls holds how far each position's upper tail lies below the highest so far, beyond its own width.
+	lulls    []float32
+	question gate.Question
 
 	// soFar holds the running peak of each of the value's quantiles, and sums their sum over `steps`.
 	soFar, sums gate.Row
@@ -72,7 +74,7 @@ func (w *peakWalk) advance(k int) {
 	earlier, later := c.valueRecipes(k)
 	c.cook(w.values, w.spare, w.signals, w.from, k, earlier, later)
 
-	w.earlierMedian = w.soFar[gate.Median]
+	w.earlierMedian, w.lulls = w.soFar[gate.Median], w.lulls[:0]
 	for r := range count {
 		value, signals := (*gate.Row)(w.values[r*gate.Width:]), (*gate.Row)(w.signals[r*gate.Width:])
 		if w.d == downwards {
@@ -88,6 +90,7 @@ func (w *peakWalk) advance(k int) {
 		copy(w.running[r*gate.Width:], w.soFar[:])
 
 		top := &w.soFar
+		w.lulls = append(w.lulls, max(top[gate.Q99]-2*value[gate.Q99]+value[gate.Median], 0))
 		signals[runningLow], signals[runningMedian], signals[runningHigh] = top[gate.Q10], top[gate.Median], top[gate.Q80]
 		signals[runningHigher], signals[runningHighest] = top[gate.Q95], top[gate.Q99]
 		signals[runningBandBelow], signals[runningBandAbove] = top[gate.Median]-top[gate.Q10], top[gate.Q90]-top[gate.Median]

@@ -32,6 +32,25 @@ func TestANightlyJobIsForecastAtItsTimeAndHeight(t *testing.T) {
 	})
 }
 
+func TestNoCrossingIsPlacedInQuietHours(t *testing.T) {
+	estimate(t, func(t trial) {
+		// A job that seldom reaches the threshold runs first, and one that always does much later.
+		small := (t.now + t.duration(hour, 4*hour)) / step * step
+		large, heights := small+t.duration(7*hour, 14*hour)/step*step, t.noisy(10, func(int64) float64 { return 80 })
+		c := t.forecast(t.noisy(t.size(0.5, 3), func(at int64) float64 {
+			if since := (at - small + 10*week) % day; since < hour {
+				return heights(at - since)
+			}
+			if (at-large+10*week)%day < 2*hour {
+				return 120
+			}
+			return 20
+		}), t.duration(2*week, 4*week))
+		crossing := t.now + int64(1000*c.SecondsUntilAbove(day, 100, 0.5))
+		require.InDelta(t, large, crossing, float64(15*minute))
+	})
+}
+
 func TestSaturdayLooksLikeLastSaturday(t *testing.T) {
 	property(t, func(t trial) {
 		saturday := t.now + t.duration(minute, 10*hour)

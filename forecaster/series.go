@@ -19,6 +19,9 @@ func (u units) in(v float64) float32 {
 }
 func (u units) out(z float32) float64 { return u.centre + u.scale*float64(z) }
 
+// safeScale keeps a scale and its reciprocal well within float64.
+func safeScale(scale float64) float64 { return clamp(scale, 1e-280, 1e303) }
+
 // findUnits centres on the latest readings and scales by the typical distance from them. The scale
 // is 0 for a constant.
 func findUnits(values []float64, extent span) units {
@@ -39,7 +42,7 @@ func findUnits(values []float64, extent span) units {
 			u.scale += math.Abs(values[i]/2-u.centre/2) * 2 * float64(stride) / float64(len(values))
 		}
 	}
-	u.scale = max(u.scale, extent.high*1e-4-extent.low*1e-4, math.SmallestNonzeroFloat64)
+	u.scale = safeScale(max(u.scale, extent.high*1e-4-extent.low*1e-4))
 	return u
 }
 
@@ -87,7 +90,7 @@ func newSeries(r *record, c clock, s *scratch) *series {
 	if x.scale > 0 {
 		perScale := 1 / x.scale
 		for i, v := range values {
-			x.z[i] = float32((v - x.centre) * perScale)
+			x.z[i] = float32((v/2 - x.centre/2) * (2 * perScale)) // halves cannot overflow
 		}
 		x.gapShare = float32(fillGaps(x.z, x.day, x.block)) / float32(x.steps)
 	}
