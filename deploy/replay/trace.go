@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"math"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -64,26 +63,17 @@ type evaluation struct {
 }
 
 func loadSet(model *forecaster.Model, path string) (dataSet, error) {
-	src, err := os.Open(path)
-	if err != nil {
-		return dataSet{}, err
-	}
-	defer src.Close()
-	file, err := seriesfile.ReadNamed(src, path, seriesfile.Options{})
+	records, err := seriesfile.ReadRecords(path)
 	if err != nil {
 		return dataSet{}, err
 	}
 	name, _, _ := strings.Cut(filepath.Base(path), ".")
-	traces := make([]trace, len(file.Series))
+	traces := make([]trace, len(records))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, series := range file.Series {
-		if series = series.Until(math.MaxInt64); len(series.Values) == 0 {
-			continue
-		}
+	for i, record := range records {
 		group.Go(func() (err error) {
-			history, tail, _ := series.Grid(series.StepMs(), math.MaxInt64)
-			traces[i], err = newTrace(model, backtest.Join(history, tail).Trimmed())
+			traces[i], err = newTrace(model, record)
 			return err
 		})
 	}

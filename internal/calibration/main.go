@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -50,30 +49,11 @@ func main() {
 	kingpin.Parse()
 	var sets [][]backtest.Record
 	for _, path := range *files {
-		set, err := load(path)
+		set, err := seriesfile.ReadRecords(path)
 		kingpin.FatalIfError(err, "%s", path)
 		sets = append(sets, set)
 	}
 	kingpin.FatalIfError(report(os.Stdout, sets), "")
-}
-
-func load(path string) (records []backtest.Record, err error) {
-	src, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer src.Close()
-	file, err := seriesfile.ReadNamed(src, path, seriesfile.Options{})
-	if err != nil {
-		return nil, err
-	}
-	for _, series := range file.Series {
-		if series = series.Until(math.MaxInt64); len(series.Values) > 0 {
-			history, tail, _ := series.Grid(series.StepMs(), math.MaxInt64)
-			records = append(records, backtest.Join(history, tail).Trimmed())
-		}
-	}
-	return records, nil
 }
 
 // report weighs every set alike.
