@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, install]
+  build-tags: [bench, install, integration]
 
 formatters:
   enable: [gofmt, goimports]

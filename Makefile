@@ -31,8 +31,11 @@ soak: ## Keep a mixed load on prism for SOAK_FOR, with a faulty upstream, and ch
 bench: build ## Measure prism beside its peers. ROWS='Cold|Refresh' picks rows; BENCH_DATA=folder adds real series.
 	BENCH_PRISM=$(CURDIR)/prism BENCH_DATA=$(abspath $(BENCH_DATA)) go test -tags bench -count 1 -timeout 30m -v -run '$(ROWS)' ./internal/bench
 
-lint:
+# Cached findings hold absolute paths, so checkouts that share a cache report each other's files.
+lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/prism/lint$(CURDIR)
+lint: ## Lint all Go code, whatever its build tag or module.
 	golangci-lint run
+	cd forecaster/internal/simd/generate && golangci-lint run
 
 model: ## Retrain the embedded weights from the synthetic generator, and build them in.
 	go run ./cmd/prism train --output.file=forecaster/shipped.model
