@@ -31,7 +31,7 @@ func (s *server) ifTaken(own http.Handler) http.Handler {
 			s.respondError(w, r, err)
 		case s.Engine.Takes(parsed.Form.Get("query")):
 			own.ServeHTTP(w, parsed)
-		default:
+		case s.Lane == nil || !isLanePath(r.URL.Path) || !s.Lane.Carry(w, r, s.laneRoute):
 			s.passThrough.ServeHTTP(w, r)
 		}
 	})

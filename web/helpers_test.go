@@ -45,6 +45,10 @@ type site struct {
 
 // proxyTo serves prism, joined as `prism serve` joins it, in front of a handler.
 func proxyTo(t testing.TB, upstream http.Handler, tweaks ...func(*Options)) site {
+	return site{t, promtest.Serve(t, New(joined(t, upstream, tweaks...))).String()}
+}
+
+func joined(t testing.TB, upstream http.Handler, tweaks ...func(*Options)) Options {
 	transport := &http.Transport{DisableCompression: true}
 	t.Cleanup(transport.CloseIdleConnections)
 	opts := Options{Upstream: Upstream{URL: promtest.Serve(t, upstream), Transport: transport, BareTransport: transport}}
@@ -60,7 +64,7 @@ func proxyTo(t testing.TB, upstream http.Handler, tweaks ...func(*Options)) site
 	if opts.Live == nil {
 		opts.Live = client
 	}
-	return site{t, promtest.Serve(t, New(opts)).String()}
+	return opts
 }
 
 type response struct {

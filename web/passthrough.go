@@ -13,20 +13,29 @@ import (
 	"prism/internal/history"
 )
 
-const copyBufferBytes = 128 << 10
+const (
+	copyBufferBytes = 128 << 10
+	// passThroughHandler is the label of passed requests in prism's metrics.
+	passThroughHandler = "passthrough"
+)
 
 // newProxy streams requests and replies between the client and the upstream, never decoding them.
 func (s *server) newProxy() http.Handler {
 	return &httputil.ReverseProxy{
-		Rewrite:        s.addressUpstream,
-		Transport:      lendingTransport{s.Upstream},
-		BufferPool:     &bufferPool{},
-		ModifyResponse: s.relocate,
-		ErrorLog:       slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
-		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			s.respondError(w, r, &history.UpstreamError{Err: err})
+		Rewrite:    s.addressUpstream,
+		Transport:  lendingTransport{s.Upstream},
+		BufferPool: &bufferPool{},
+		ModifyResponse: func(resp *http.Response) error {
+			s.relocate(resp)
+			return nil
 		},
+		ErrorLog:     slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
+		ErrorHandler: s.respondUnreachable,
 	}
+}
+
+func (s *server) respondUnreachable(w http.ResponseWriter, r *http.Request, err error) {
+	s.respondError(w, r, &history.UpstreamError{Err: err})
 }
 
 func (s *server) addressUpstream(r *httputil.ProxyRequest) {
@@ -41,10 +50,10 @@ func (s *server) addressUpstream(r *httputil.ProxyRequest) {
 }
 
 // relocate points the upstream's redirects to its own pages at the same pages through prism.
-func (s *server) relocate(resp *http.Response) error {
+func (s *server) relocate(resp *http.Response) {
 	location := resp.Header.Get("Location")
 	if location == "" {
-		return nil
+		return
 	}
 	upstream := s.Upstream.URL
 	if target, err := url.Parse(location); err == nil && (target.Host == "" || target.Host == upstream.Host) {
@@ -53,7 +62,6 @@ func (s *server) relocate(resp *http.Response) error {
 			resp.Header.Set("Location", moved.String())
 		}
 	}
-	return nil
 }
 
 var (

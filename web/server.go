@@ -23,6 +23,7 @@ import (
 	"prism/advisor/ioshare"
 	"prism/internal/promapi"
 	"prism/internal/quota"
+	"prism/internal/relay"
 	"prism/promql"
 	"prism/promql/rules"
 )
@@ -57,6 +58,8 @@ type Options struct {
 	// Adviser and IOShare answer their endpoints, which are absent if they are nil.
 	Adviser *gpurank.Adviser
 	IOShare *ioshare.Model
+	// Lane, if set, carries plain queries past the handler and anything that wraps it.
+	Lane *relay.Lane
 	// Setup is what the UI says about this server.
 	Setup Setup
 
@@ -80,6 +83,7 @@ type server struct {
 	gate    *gate
 	// passThrough is proxy with metrics.
 	proxy, passThrough http.Handler
+	laneRoute          *relay.Route
 }
 
 // New returns the handler for all of prism's endpoints.
@@ -93,7 +97,8 @@ func New(opts Options) http.Handler {
 	s := &server{Options: opts, metrics: newMetrics(opts.Registry)}
 	s.gate = newGate(cmp.Or(opts.MaxConcurrent, DefaultMaxConcurrent), cmp.Or(opts.MaxQueued, DefaultMaxQueued), opts.Engine.Limits().Timeout, opts.Registry)
 	s.proxy = s.newProxy()
-	s.passThrough = s.metrics.instrument("passthrough", s.proxy)
+	s.passThrough = s.metrics.instrument(passThroughHandler, s.proxy)
+	s.laneRoute = s.newLaneRoute()
 	if s.RoutePrefix == "" {
 		return s.routes()
 	}

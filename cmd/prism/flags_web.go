@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -19,7 +20,9 @@ import (
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 
+	"prism/internal/relay"
 	"prism/web"
 )
 
@@ -86,9 +89,14 @@ func (f *webFlags) publicURL() *url.URL {
 }
 
 // serve answers requests until the context ends, and then lets those in progress finish.
-func (f *webFlags) serve(ctx context.Context, handler http.Handler, logger *slog.Logger, listening func(net.Addr)) error {
+func (f *webFlags) serve(ctx context.Context, opts web.Options, listening func(net.Addr)) error {
+	logger, lane := opts.Logger, relay.NewLane()
+	// The toolkit checks passwords and adds headers in a handler, which a lane would go around.
+	if *f.listen.WebConfigFile == "" {
+		opts.Lane = lane
+	}
 	server := &http.Server{
-		Handler:           f.withoutOwnPassword(handler),
+		Handler:           f.withoutOwnPassword(web.New(opts)),
 		ReadHeaderTimeout: readHeaderTimeout,
 		ReadTimeout:       readTimeout,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
@@ -97,23 +105,28 @@ func (f *webFlags) serve(ctx context.Context, handler http.Handler, logger *slog
 			return context.Background()
 		},
 	}
-	stopped := make(chan error, 1)
-	go func() { stopped <- toolkit.ListenAndServe(server, f.listen, logger) }()
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { lane.Serve(server) })
+	failed := make(chan error, 1)
+	running.Go(func() { failed <- toolkit.ListenAndServe(server, f.listen, logger) })
+	var err error
 	select {
-	case err := <-stopped:
-		return err
+	case err = <-failed:
 	case <-ctx.Done():
+		logger.Info("Shutting down")
 	}
 
-	logger.Info("Shutting down")
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.shutdownTimeout)
 	defer cancel()
-	if err := server.Shutdown(grace); err != nil {
+	var stopping errgroup.Group
+	stopping.Go(func() error { return server.Shutdown(grace) })
+	stopping.Go(func() error { return lane.Shutdown(grace) })
+	if stopping.Wait() != nil {
 		logger.Warn("Cutting off requests that outlasted --web.shutdown-timeout")
 		_ = server.Close() // Its only error is that the listeners are closed already.
 	}
-	<-stopped
-	return nil
+	return err
 }
 
 // withoutOwnPassword keeps the passwords that prism itself checks from reaching the upstream.

@@ -158,6 +158,6 @@ func (f *proxyFlags) run(ctx context.Context, p *program, setup proxySetup) erro
 		group.Go(func() error { return server.Ruler.Run(ctx) })
 	}
 	group.Go(notifyHangup(ctx, server.Ruler, p.logger))
-	group.Go(func() error { return f.web.serve(ctx, web.New(server), p.logger, setup.listening) })
+	group.Go(func() error { return f.web.serve(ctx, server, setup.listening) })
 	return group.Wait()
 }

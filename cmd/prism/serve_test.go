@@ -71,7 +71,9 @@ func (s servingPrism) log() string {
 }
 
 func newEndpoint(t *testing.T, address string) endpoint {
-	return endpoint{t: t, url: address, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	client := &http.Client{Transport: &http.Transport{}}
+	t.Cleanup(client.CloseIdleConnections)
+	return endpoint{t: t, url: address, client: client}
 }
 
 // ask returns the status and the body, or the error, as one text. Headers alternate between name and value.
@@ -162,6 +164,19 @@ func TestServeWithTLSAndCredentialsOnBothSides(t *testing.T) {
 	require.NotContains(t, prism.log(), "secret")
 }
 
+func TestEachRequestOnAKeptConnectionNeedsThePassword(t *testing.T) {
+	hash, err := bcrypt.GenerateFromPassword([]byte("own-secret"), bcrypt.MinCost)
+	require.NoError(t, err)
+	prism := startServe(t, "--upstream.url="+promtest.Serve(t, constantUpstream(t, 7).Handler).String(),
+		"--web.config.file="+tempFileWith(t, fmt.Sprintf("basic_auth_users: {alice: %q}", hash)))
+	alice := prism.endpoint
+	alice.url = strings.Replace(prism.url, "//", "//alice:own-secret@", 1)
+	for range 3 {
+		require.Contains(t, alice.query(`x`), `"7"]`)
+		require.Contains(t, prism.query(`x`), "401 Unauthorized")
+	}
+}
+
 func TestAPasswordInTheUpstreamURLIsUsedAndNeverShown(t *testing.T) {
 	prom := constantUpstream(t, 7)
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -180,6 +195,12 @@ func TestAPasswordInTheUpstreamURLIsUsedAndNeverShown(t *testing.T) {
 }
 
 func TestShutdownLetsRequestsFinish(t *testing.T) {
+	for _, query := range []string{`prism_forecast(x, 1h)`, `x`} {
+		t.Run(query, func(t *testing.T) { requireAnswerDuringShutdown(t, query) })
+	}
+}
+
+func requireAnswerDuringShutdown(t *testing.T, query string) {
 	prom, arrived, release := constantUpstream(t, 7), make(chan struct{}, 100), make(chan struct{})
 	prism := startServe(t, "--upstream.url="+promtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		arrived <- struct{}{}
@@ -188,7 +209,7 @@ func TestShutdownLetsRequestsFinish(t *testing.T) {
 	})).String())
 	var reply string
 	var work sync.WaitGroup
-	work.Go(func() { reply = prism.query(`prism_forecast(x, 1h)`) })
+	work.Go(func() { reply = prism.query(query) })
 	<-arrived
 	work.Go(prism.stop)
 	prism.await("/-/ready", "connection refused")

@@ -133,7 +133,7 @@ func TestSpoiledConnectionsAreNotUsedAgain(t *testing.T) {
 	require.NoError(t, err)
 	close(late)
 	<-sent
-	require.Eventually(t, func() bool { return !s.transport.idle[0].isQuiet() }, time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return peek(s.transport.idle[0].Conn) != quiet }, time.Second, time.Millisecond)
 	s.requireEcho(t)
 
 	_, err = s.text(t.Context(), http.MethodGet, "/cut", "")

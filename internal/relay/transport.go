@@ -1,8 +1,3 @@
-// Package relay is an HTTP/1.1 transport for passing short reads to a nearby server.
-//
-// The standard transport hands each request through two more goroutines, which takes as long as
-// Prometheus needs for a small query. This one does the exchange in the caller's goroutine, and
-// leaves all it is not made for to the standard one.
 package relay
 
 import (
@@ -16,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -59,7 +53,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer req.Body.Close()
 	}
 	for kept := t.take(); kept != nil; kept = t.take() {
-		if !kept.isQuiet() {
+		if peek(kept.Conn) != quiet {
 			_ = kept.Close()
 			continue
 		}
@@ -73,31 +67,18 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{TCPConn: conn.(*net.TCPConn), limited: io.LimitedReader{R: conn}, out: bufio.NewWriter(conn)}
+	stream := streamOf(conn)
+	c := &connection{Conn: conn, limited: io.LimitedReader{R: stream}, out: bufio.NewWriter(stream)}
 	c.in = bufio.NewReaderSize(&c.limited, bufferBytes)
 	return t.exchange(c, req)
 }
 
 type connection struct {
-	*net.TCPConn
+	net.Conn
 	limited   io.LimitedReader
 	in        *bufio.Reader
 	out       *bufio.Writer
 	idleSince time.Time
-}
-
-// isQuiet reports whether the server has neither closed an idle connection nor sent anything on it.
-func (c *connection) isQuiet() bool {
-	raw, err := c.SyscallConn()
-	if err != nil {
-		return false
-	}
-	var readErr error
-	err = raw.Read(func(fd uintptr) bool {
-		_, readErr = syscall.Read(int(fd), make([]byte, 1))
-		return true
-	})
-	return err == nil && errors.Is(readErr, syscall.EAGAIN)
 }
 
 func (t *Transport) take() *connection {
