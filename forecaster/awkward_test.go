@@ -134,7 +134,8 @@ func TestTheEndsOfFloat64GiveNumbers(t *testing.T) {
 }
 
 func TestScaleAndOffsetChangeNothingElse(t *testing.T) {
-	property(t, func(t trial) {
+	// About once in 2,000 seeds, rounding settles a tie between two choices of weekend the other way.
+	holdsFor(t, 0.99, func(t trial) {
 		m, age := t.utilisation(), t.duration(6*hour, 4*week)
 		scale := []float64{1e-9, 1e16, t.size(1e-3, 1e3)}[t.IntN(3)]
 		offset := scale * []float64{0, 1e9, -1e6}[t.IntN(3)]
@@ -161,7 +162,7 @@ func TestQuantilesKeepWithinBoundsThatCanBeReached(t *testing.T) {
 			require.LessOrEqual(t, quantiles[len(levels)-1], ceiling)
 		}
 		require.Equal(t, ceiling, c.Peak(day, 0.5))
-		require.Greater(t, c.BurstProbability(day, ceiling), 0.7)
+		require.Greater(t, c.BurstProbability(day, ceiling), 0.75)
 		require.LessOrEqual(t, c.SecondsUntilBelow(2*day, 0, 0.5), seconds(day))
 
 		since := t.now - t.duration(30*minute, day)

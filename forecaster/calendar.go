@@ -17,7 +17,7 @@ func (x *series) findCalendarShapes(s *shapes, slope float32, f *features) (sure
 			return x.fold(z, period, most).sort().quantile(x.floats(period), 0.5)
 		}
 		s[yesterday] = newShape(last(x.z, x.day))
-		s[dailyMedian], sure[0] = x.sharpMedian(x.day, 7)
+		s[dailyMedian], sure[0] = x.sharpMedian(x.z, x.day, 7)
 		sure[1] = sure[0]
 		s[dailySmooth] = newShape(x.blur(median(x.z, x.day, mostDays), x.block/2))
 
@@ -30,8 +30,11 @@ func (x *series) findCalendarShapes(s *shapes, slope float32, f *features) (sure
 
 		s[weeklyMedian], s[weeklyRefined], s[workweek] = s[dailyMedian], s[dailyRefined], s[dailyRefined]
 		if week := 7 * x.day; x.steps >= week {
+			if x.steps < 3*week { // too few for a median to outvote an incident
+				history = x.withoutOneOffs(history, slope)
+			}
 			withinWeek := x.withoutLevel(history, week, slope)
-			s[weeklyMedian], sure[1] = x.sharpMedian(week, 4)
+			s[weeklyMedian], sure[1] = x.sharpMedian(history, week, 4)
 			s[weeklyRefined] = newShape(x.overDailyShape(median(withinWeek, week, 4), daily.values))
 			rest = x.findRestDays(withinWeek, daily.values)
 			s[workweek] = newShape(rest.week)
@@ -43,13 +46,29 @@ func (x *series) findCalendarShapes(s *shapes, slope float32, f *features) (sure
 	return sure
 }
 
+// withoutOneOffs keeps each time of day within what two days reached then. A weekend stays, and so
+// does a weekly job once it has run twice.
+func (x *series) withoutOneOffs(z []float32, slope float32) []float32 {
+	level := x.withoutSlope(z, slope)
+	days := x.fold(level, x.day, mostDays).sort()
+	kept := x.clone(level)
+	for end := len(z); end > 0; end -= x.day {
+		day := kept[max(end-x.day, 0):end]
+		simd.Max(day, day, last(days.row(1), len(day)))
+		simd.Min(day, day, last(days.row(days.rows-2), len(day)))
+	}
+	simd.Mix(kept, 1, kept, -1, level)
+	simd.Mix(kept, 1, kept, 1, z)
+	return kept
+}
+
 // assurance holds, for each block of a period, the highest point that nearly every past period
 // reached there, and the lowest. It tells a spike that recurs from one that a median kept by chance.
 type assurance struct{ highs, lows shape }
 
 // sharpMedian returns the median of the latest periods at full resolution.
-func (x *series) sharpMedian(period, most int) (shape, assurance) {
-	rows := x.fold(x.z, period, most).sort()
+func (x *series) sharpMedian(z []float32, period, most int) (shape, assurance) {
+	rows := x.fold(z, period, most).sort()
 	median := newShape(rows.quantile(x.floats(period), 0.5))
 	if rows.rows < 2 {
 		return median, assurance{}

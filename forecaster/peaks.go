@@ -97,7 +97,6 @@ func (c *Forecast) walkPeaks(d direction, end int, visit func(position int, row 
 	w, network := c.startWalk(d, c.knotAfter(end)), c.fit.model.Peak
 	var recipes [2]gate.Recipe
 	var peak gate.Row
-	var seenBefore float32
 	for k := 0; ; k++ {
 		w.advance(k)
 		var blend gate.Blend
@@ -106,29 +105,52 @@ func (c *Forecast) walkPeaks(d direction, end int, visit func(position int, row 
 		c.cook(w.values, w.spare, w.signals, w.from, k, &recipes[max(k-1, 0)%2], &recipes[k%2])
 		for r := range len(w.values) / gate.Width {
 			row := w.values[r*gate.Width:][:gate.Width]
-			// The gate lets a peak grow evenly between knots, but none is reached in quiet hours,
-			// unless past days peaked just then between the grid's points.
-			seen := w.signals[r*gate.Width+pastMedian]
-			if lull := w.lulls[r]; lull > 0 && seen <= seenBefore {
-				for j := range row {
-					row[j] -= lull
-				}
-			}
-			seenBefore = seen
+			w.lowerInQuietHours(row, r)
 			raise(row, w.running[r*gate.Width:])
 			if w.from+r < c.first {
 				copy(row, w.running) // at the start itself the window is still empty
 				copy(peak[:], row)
 			}
-			// A new record is likely only as far as the median's own path, and the usual rise above it, go.
-			likely := max(w.running[r*gate.Width+gate.Median]+w.usualRise, c.fit.extremes[d].highest)
-			for j := gate.Median; j >= 0 && row[j] > likely; j-- {
-				row[j] = likely
-			}
+			w.limitRecords(row, r)
+			w.landOnBound(row, r)
 			raise(peak[:], row)
 			if !visit(w.from+r, &peak) || w.from+r >= end {
 				return
 			}
 		}
+	}
+}
+
+// lowerInQuietHours corrects the gate, which lets a peak grow evenly between knots. None is reached
+// in quiet hours, unless past days peaked just then between the grid's points.
+func (w *peakWalk) lowerInQuietHours(row []float32, r int) {
+	seen := w.signals[r*gate.Width+pastMedian]
+	if lull := w.lulls[r]; lull > 0 && seen <= w.seenBefore {
+		for j := range row {
+			row[j] -= lull
+		}
+	}
+	w.seenBefore = seen
+}
+
+// limitRecords makes a new record likely only as far as the median's own path, and the usual rise above it, go.
+func (w *peakWalk) limitRecords(row []float32, r int) {
+	likely := max(w.running[r*gate.Width+gate.Median]+w.usualRise, w.c.fit.extremes[w.d].highest)
+	for j := gate.Median; j >= 0 && row[j] > likely; j-- {
+		row[j] = likely
+	}
+}
+
+// landOnBound makes a bound likely where the gate's median and nearly all past days reach it.
+// The gate leaves the lower quantiles a hair short of it, which a threshold at the bound reads as a miss.
+func (w *peakWalk) landOnBound(row []float32, r int) {
+	const fewestDays = 4
+	c := w.c
+	bound := w.d.sign() * c.units.in([2]float64{c.bounds.high, c.bounds.low}[w.d])
+	if w.past.days < fewestDays || w.signals[r*gate.Width+pastLow] < bound || row[gate.Median] < bound || w.from+r < c.first {
+		return
+	}
+	for j := gate.Q20; j < len(row); j++ {
+		row[j] = max(row[j], math.Nextafter32(bound, math.MaxFloat32))
 	}
 }

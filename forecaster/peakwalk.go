@@ -44,7 +44,9 @@ type peakWalk struct {
 	earlierMedian float32
 	// usualRise is how far past windows of the latest knot's length rose above their start.
 	usualRise float32
-	past      pastWindows
+	// seenBefore is the past days' median peak at the position before.
+	seenBefore float32
+	past       pastWindows
 }
 
 func raise(dst, x []float32) { simd.Max(dst, dst, x) }
@@ -53,7 +55,7 @@ func raise(dst, x []float32) { simd.Max(dst, dst, x) }
 func (c *Forecast) startWalk(d direction, lastKnot int) *peakWalk {
 	c.answerThrough(lastKnot)
 	w := &c.walk
-	w.c, w.d, w.sums, w.steps = c, d, gate.Row{}, 0
+	w.c, w.d, w.sums, w.steps, w.seenBefore = c, d, gate.Row{}, 0, 0
 	w.past.find(c, d, c.knots[min(lastKnot+1, len(c.knots)-1)].position)
 	return w
 }

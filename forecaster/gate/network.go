@@ -95,8 +95,9 @@ func (n *Network) Layer(parameters []float32, depth int) Layer {
 
 // Pass holds the activations of one batch. Its zero value is ready, and reuse saves allocation.
 type Pass struct {
-	// Blur, if set, is added to the standardised features, so that training learns smooth answers.
-	Blur        []float32
+	// Blur times Noise is added to the standardised features, so that training learns smooth answers.
+	Blur        float32
+	Noise       []float32
 	activations [][]float32
 	errors      [2][]float32
 	transposed  []float32
@@ -117,8 +118,8 @@ func (p *Pass) Forward(n *Network, questions []*Question) []float32 {
 			row[i] = (v - centres[i]) * gains[i]
 		}
 	}
-	if p.Blur != nil {
-		simd.Mix(input, 1, input, 1, p.Blur)
+	if p.Blur != 0 {
+		simd.Mix(input, 1, input, p.Blur, p.Noise)
 	}
 	p.activations[0] = input
 	for depth := range n.Depth() {

@@ -12,6 +12,9 @@ func (g *generator) jobs() []float64 {
 	for t, v := range g.wander(g.size(0.01, 0.2), g.size(0.5, 20), g.between(-0.1, 0.25)) {
 		rate[t] *= math.Exp(swing * v)
 	}
+	if g.chance(0.5) {
+		g.addSurges(rate, mean(rate))
+	}
 	usualDays, lengthVariety := g.size(0.008, 0.6), g.between(1, 2.2)
 	perStep := min(g.size(1, 400)/g.day, 1.5) / mean(rate)
 	doubling, batching := pick(g, 0, g.between(0.2, 0.6), g.between(0.2, 0.6)), pick(g, 0, g.between(0.2, 0.8))

@@ -20,6 +20,9 @@ func (g *generator) addIncidents(y []float64, size float64) {
 	if g.chance(0.2) {
 		g.addOutages(y)
 	}
+	if g.chance(0.25) {
+		g.addSurges(y, size)
+	}
 }
 
 // addBursts adds surges that come alone or in clusters, and end at once or die away.
@@ -67,6 +70,19 @@ func (g *generator) addShifts(y []float64, size float64) {
 	}
 }
 
+// addBlips adds incidents that begin as a shift does, and are mostly over within the hour.
+func (g *generator) addBlips(y []float64, size float64) {
+	for _, start := range g.arrivals(g.size(0.03, 0.3)) {
+		shift, kept := size*g.NormFloat64(), 1.0
+		if g.chance(0.5) {
+			shift, kept = 0, pick(g, 0, 0, g.between(0, 0.5))
+		}
+		for t, end := g.event(start), start+g.steps(0.025*g.logNormal(0.9)); t < min(end, g.n); t++ {
+			y[t] = kept*y[t] + shift
+		}
+	}
+}
+
 // addOutages drops the series towards zero for minutes or, seldom, days.
 func (g *generator) addOutages(y []float64) {
 	usualDays := g.size(0.01, 0.3)
@@ -74,6 +90,20 @@ func (g *generator) addOutages(y []float64) {
 		left := pick(g, 0, 0, g.between(0, 0.8))
 		for t, end := g.event(start), start+g.steps(usualDays*g.logNormal(1)); t < min(end, g.n); t++ {
 			y[t] *= left
+		}
+	}
+}
+
+// addSurges multiplies the load for hours or days, as a launch or a deadline does. It swells and ebbs.
+func (g *generator) addSurges(y []float64, size float64) {
+	usualGain := min(size/(math.Abs(mean(y))+size)*g.size(1, 8), 1.5)
+	for _, start := range g.arrivals(g.size(0.02, 0.2)) {
+		rise, gain := float64(g.steps(g.size(0.06, 0.8))), usualGain*g.logNormal(0.6)
+		fall := rise * g.size(0.5, 4)
+		for t := g.event(start); t < min(start+int(rise+4*fall), g.n); t++ {
+			age := float64(t - start + 1)
+			share := (1 - math.Cos(math.Pi*min(age/rise, 1))) / 2 * math.Exp(-max(age-rise, 0)/fall)
+			y[t] *= 1 + gain*share
 		}
 	}
 }

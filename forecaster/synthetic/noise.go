@@ -32,7 +32,7 @@ func (g *generator) addMemory(y []float64, memorySteps, size float64, jumpy bool
 	for start := -g.IntN(stride); start < len(y); start += stride {
 		shock := g.NormFloat64()
 		if jumpy {
-			shock *= 0.7 * g.ExpFloat64()
+			shock = 0.42*shock*g.ExpFloat64() + 0.8*g.leap()
 		}
 		next := keep*level + kick*shock
 		slope := (next - level) / float64(stride)
@@ -41,6 +41,13 @@ func (g *generator) addMemory(y []float64, memorySteps, size float64, jumpy bool
 		}
 		level = next
 	}
+}
+
+// leap has a mean of 0 and a variance of 1. It is mostly a little below 0 and now and then far above,
+// since load arrives at once and drains slowly.
+func (g *generator) leap() float64 {
+	e := g.ExpFloat64()
+	return (e*e - 2) / math.Sqrt(20)
 }
 
 // anyWander has a random mix of time scales.

@@ -36,6 +36,12 @@ func (g *generator) traffic() []float64 {
 // aggregate is the sum over a fleet: a high level, moved a little by rhythm and by drift.
 func (g *generator) aggregate() []float64 {
 	y := g.anyWander()
+	if g.chance(0.5) { // demand strays further up than down
+		skew := g.between(0.2, 0.8)
+		for t, v := range y {
+			y[t] = (math.Exp(min(skew*v, 3)) - 1) / skew
+		}
+	}
 	if g.chance(0.75) {
 		addScaled(y, g.size(0.5, 12), g.rhythm(0))
 	}
@@ -70,11 +76,15 @@ func (g *generator) shiftingService() []float64 {
 	y := g.jitter()
 	addScaled(y, pick(g, 0, g.size(0.1, 2)), g.anyWander())
 	addScaled(y, pick(g, 0, g.size(1, 40)), g.rhythm(0))
-	size := spread(y) * g.size(2, 100)
+	size := spread(y) * g.size(1, 100)
+	level := size * g.size(3, 15)
 	for t := range y {
-		y[t] += 3 * size
+		y[t] += level
 	}
 	g.addShifts(y, size)
+	if g.chance(0.6) {
+		g.addBlips(y, size)
+	}
 	g.eventful = true
 	return y
 }

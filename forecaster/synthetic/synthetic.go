@@ -31,14 +31,14 @@ var kinds = []struct {
 	share float64
 	make  func(*generator) []float64
 }{
-	{0.22, (*generator).traffic},
+	{0.21, (*generator).traffic},
 	{0.13, (*generator).aggregate},
-	{0.19, (*generator).jobs},
+	{0.18, (*generator).jobs},
 	{0.09, (*generator).switches},
-	{0.10, (*generator).idleHost},
+	{0.09, (*generator).idleHost},
 	{0.10, (*generator).disk},
 	{0.04, (*generator).writtenDisk},
-	{0.04, (*generator).shiftingService},
+	{0.07, (*generator).shiftingService},
 	{0.04, (*generator).cronHost},
 	{0.05, (*generator).clockwork},
 }
@@ -51,9 +51,8 @@ func Generate(rng *rand.Rand, stepMs int64, n int) Series {
 		draw -= kinds[kind].share
 	}
 	y := kinds[kind].make(g)
-	if g.chance(0.03) { // the metric comes to measure something else
-		at := g.event(g.IntN(n))
-		copy(y[at:], kinds[kind].make(g)[at:])
+	if g.chance(0.14) {
+		g.changeHabits(y, kinds[kind].make)
 	}
 	if g.chance(0.1) {
 		g.addSpells(y)

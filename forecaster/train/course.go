@@ -26,6 +26,12 @@ const (
 	weightDecay           = 0.03
 )
 
+// blur is the noise added to features, in standard deviations. It keeps the gate from leaning on fine
+// points of the generator that real series do not share, and fades so that clear cases get sharp answers.
+type blur struct{ first, last float32 }
+
+func (b blur) at(done float32) float32 { return b.first + done*(b.last-b.first) }
+
 // course trains one network.
 type course struct {
 	Schedule
@@ -35,9 +41,7 @@ type course struct {
 	windows source
 	// pose fills the examples from one window, and returns how many are good, which come first.
 	pose func(c *forecaster.Forecast, examples []gate.Example, future forecaster.Future, rng *rand.Rand) int
-	// blur is the noise added to features, in standard deviations. It keeps the gate from leaning on
-	// fine points of the generator that real series do not share.
-	blur float32
+	blur blur
 	// standardise is set for a new network, whose features' centres and gains are still unknown.
 	standardise bool
 	onRound     func(loss float64)
@@ -76,7 +80,7 @@ func inParallel(ctx context.Context, parts int, work func(part int)) error {
 }
 
 func (c *course) run(ctx context.Context) error {
-	rng, learner := rand.New(rand.NewPCG(c.seed, 0)), newLearner(c.network, c.blur, c.seed)
+	rng, learner := rand.New(rand.NewPCG(c.seed, 0)), newLearner(c.network, c.seed)
 	for round := range c.Rounds {
 		examples, err := c.draw(ctx, round)
 		if err != nil {
@@ -92,7 +96,7 @@ func (c *course) run(ctx context.Context) error {
 			for b := range batches {
 				done := (float32(round) + (float32(epoch)+float32(b)/float32(batches))/float32(c.EpochsPerRound)) / float32(c.Rounds)
 				// The rate warms up briefly, and then falls in a straight line.
-				batchLoss, err := learner.learn(ctx, examples[b*batch:][:batch], c.Rate*min(0.05+done/0.02, 1-done))
+				batchLoss, err := learner.learn(ctx, examples[b*batch:][:batch], c.Rate*min(0.05+done/0.02, 1-done), c.blur.at(done))
 				if err != nil {
 					return err
 				}

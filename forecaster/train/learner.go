@@ -23,11 +23,11 @@ type learner struct {
 	}
 }
 
-func newLearner(n *gate.Network, blur float32, seed uint64) *learner {
+func newLearner(n *gate.Network, seed uint64) *learner {
 	l := &learner{optimiser: newOptimiser(n, weightDecay), rng: rand.New(rand.NewPCG(seed, math.MaxUint64))}
 	l.noise = make([]float32, 2*partSize*n.Layout.Features)
 	for i := range l.noise {
-		l.noise[i] = blur * float32(l.rng.NormFloat64())
+		l.noise[i] = float32(l.rng.NormFloat64())
 	}
 	for i := range l.parts {
 		part := &l.parts[i]
@@ -38,10 +38,10 @@ func newLearner(n *gate.Network, blur float32, seed uint64) *learner {
 }
 
 // learn returns the batch's mean loss on a log scale, which no single wild series can swamp.
-func (l *learner) learn(ctx context.Context, batch []*gate.Example, rate float32) (loss float64, err error) {
+func (l *learner) learn(ctx context.Context, batch []*gate.Example, rate, blur float32) (loss float64, err error) {
 	n, width := l.network, l.network.Layout.Outputs()
 	for i := range l.parts {
-		l.parts[i].pass.Blur = l.noise[l.rng.IntN(len(l.noise)/2):]
+		l.parts[i].pass.Blur, l.parts[i].pass.Noise = blur, l.noise[l.rng.IntN(len(l.noise)/2):]
 	}
 	err = inParallel(ctx, batchParts, func(i int) {
 		part, examples := &l.parts[i], batch[i*partSize:][:partSize]

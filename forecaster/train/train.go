@@ -20,7 +20,7 @@ type Plan struct {
 func ShippedPlan() Plan {
 	return Plan{
 		Seed: 1, ValueHidden: []int{128, 128, 128}, PeakHidden: []int{96, 96},
-		Value: Schedule{Rounds: 70, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.003},
+		Value: Schedule{Rounds: 120, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.003},
 		Peak:  Schedule{Rounds: 36, WindowsPerRound: 16_000, EpochsPerRound: 4, Rate: 0.004},
 	}
 }
@@ -39,11 +39,11 @@ func Build(ctx context.Context, p Plan, onRound func(loss float64)) (*forecaster
 
 // teach trains the value's network and then the peak's, which reads the value's quantiles.
 func teach(ctx context.Context, c course, value, peak Schedule) error {
-	c.Schedule, c.network, c.pose, c.blur = value, c.model.Value, poseValues, 0.25
+	c.Schedule, c.network, c.pose, c.blur = value, c.model.Value, poseValues, blur{0.5, 0.15}
 	if err := c.run(ctx); err != nil {
 		return err
 	}
-	c.Schedule, c.network, c.pose, c.blur = peak, c.model.Peak, posePeaks, 0.1
+	c.Schedule, c.network, c.pose, c.blur = peak, c.model.Peak, posePeaks, blur{0.1, 0.1}
 	c.seed, c.pools = c.seed+1, [drawParts][]gate.Example{}
 	return c.run(ctx)
 }
