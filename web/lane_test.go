@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -37,12 +36,10 @@ func serveWithLane(t testing.TB, opts Options, longestIdle time.Duration) laneSi
 		handler.ServeHTTP(w, r)
 	}))
 	server.Config.ReadTimeout = longestIdle
+	opts.Lane.Start(server.Config)
 	server.Start()
-	var serving sync.WaitGroup
-	serving.Go(func() { opts.Lane.Serve(server.Config) })
 	t.Cleanup(func() {
 		require.NoError(t, opts.Lane.Shutdown(context.Background()))
-		serving.Wait()
 		server.Close()
 	})
 	return laneSite{site{t, server.URL}, opts.Lane, handled}

@@ -105,9 +105,9 @@ func (f *webFlags) serve(ctx context.Context, opts web.Options, listening func(n
 			return context.Background()
 		},
 	}
+	lane.Start(server)
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { lane.Serve(server) })
 	failed := make(chan error, 1)
 	running.Go(func() { failed <- toolkit.ListenAndServe(server, f.listen, logger) })
 	var err error

@@ -34,30 +34,33 @@ type Lane struct {
 	// server answers on the connections that were given back.
 	server  *http.Server
 	returns *returns
+	running sync.WaitGroup
 
 	mu      sync.Mutex
 	clients map[*client]struct{}
 	closing atomic.Bool
 }
 
-// NewLane returns a lane that can take connections at once, and gives them back once it is served.
+// NewLane returns a lane that can take connections at once, and gives them back once it is started.
 func NewLane() *Lane {
 	return &Lane{server: &http.Server{}, returns: newReturns(), clients: map[*client]struct{}{}}
 }
 
-// Serve answers on connections that were given back as the main server would, until Shutdown.
-func (l *Lane) Serve(main *http.Server) {
+// Start answers on connections that were given back as the main server would now, until Shutdown.
+func (l *Lane) Start(main *http.Server) {
 	l.server.Handler, l.server.ConnContext = answerFailures(main.Handler), rememberReturn
 	l.server.ReadHeaderTimeout, l.server.ReadTimeout, l.server.ErrorLog = main.ReadHeaderTimeout, main.ReadTimeout, main.ErrorLog
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	serving.Go(func() { _ = l.server.Serve(l.returns) }) // It ends only by Shutdown.
+	l.running.Go(func() { _ = l.server.Serve(l.returns) }) // It ends only by Shutdown.
+	l.running.Go(l.keepSweeping)
+}
+
+func (l *Lane) keepSweeping() {
 	ticker := time.NewTicker(sweepInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			l.sweep(main.ReadTimeout)
+			l.sweep(l.server.ReadTimeout)
 		case <-l.returns.closed:
 			return
 		}
@@ -122,6 +125,7 @@ func (l *Lane) sweep(longestIdle time.Duration) {
 
 // Shutdown lets requests finish until the context ends, and then cuts them off and returns its error.
 func (l *Lane) Shutdown(ctx context.Context) error {
+	defer l.running.Wait()
 	l.closing.Store(true)
 	l.server.SetKeepAlivesEnabled(false)
 	for len(l.present()) > 0 && ctx.Err() == nil {
