@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/notifier"
 	"github.com/prometheus/prometheus/rules"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
@@ -166,11 +167,14 @@ func TestANewRulerKnowsWhatWasFiring(t *testing.T) {
 			w.requireNeverResolved(alert)
 		}
 		require.Empty(t, w.notices(`pool="brief"`), "it has been high for less than `for`")
-		states := map[string]rules.AlertState{}
-		for _, alert := range ruler.AlertingRules()[0].ActiveAlerts() {
-			states[alert.Labels.Get("pool")] = alert.State
-		}
-		require.Equal(t, map[string]rules.AlertState{"long": rules.StateFiring, "brief": rules.StatePending}, states)
+		// A late notice from the last ruler can end the wait above while this one is still catching up.
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			states := map[string]rules.AlertState{}
+			for _, alert := range ruler.AlertingRules()[0].ActiveAlerts() {
+				states[alert.Labels.Get("pool")] = alert.State
+			}
+			require.Equal(t, map[string]rules.AlertState{"long": rules.StateFiring, "brief": rules.StatePending}, states)
+		}, 10*time.Second, 5*time.Millisecond)
 		stop()
 		w.mu.Lock()
 		w.sent = nil
