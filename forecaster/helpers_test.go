@@ -88,6 +88,20 @@ func (t trial) dailyWave() metric {
 	return func(timeMs int64) float64 { return math.Sin(2 * math.Pi * float64((timeMs+shift)%day) / float64(day)) }
 }
 
+// workweek is a daily load whose weekend starts within hours, and keeps a share of a working day's activity.
+func (t trial) workweek() (load metric, saturday int64, share float64) {
+	saturday = t.now + t.duration(minute, 10*hour)
+	share, night := t.between(0.1, 0.5), t.between(0.05, 0.4)
+	return func(at int64) float64 {
+		since := days(at - saturday + 10*week)
+		activity := math.Pow(math.Sin(math.Pi*since), 2)
+		if int(since)%7 < 2 {
+			activity *= share
+		}
+		return night + activity
+	}, saturday, share
+}
+
 // observe reads a metric as the history cache would, at a 15s scrape, from `age` before the origin.
 func observe(m metric, originMs, age, stepMs int64) (forecaster.History, forecaster.Tail) {
 	h := forecaster.History{StepMs: stepMs, EndMs: forecaster.Anchor(originMs, stepMs)}

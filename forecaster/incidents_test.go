@@ -32,16 +32,7 @@ func TestLastWeeksIncidentIsNotReplayed(t *testing.T) {
 
 func TestOnePastWeekendIsEnough(t *testing.T) {
 	estimate(t, func(t trial) {
-		saturday := t.now + t.duration(minute, 10*hour)
-		weekend, night := t.between(0.1, 0.5), t.between(0.05, 0.4)
-		load := func(at int64) float64 {
-			since := days(at - saturday + 10*week)
-			activity := math.Pow(math.Sin(math.Pi*since), 2)
-			if int(since)%7 < 2 {
-				activity *= weekend
-			}
-			return night + activity
-		}
+		load, saturday, weekend := t.workweek()
 		c := t.forecast(t.noisy(t.size(0.005, 0.08), load), t.duration(8*day, 13*day))
 		noon := saturday - t.now + 12*hour
 		require.Less(t, t.meanMiss(c, load, noon-3*hour, noon+3*hour), 0.25*(1-weekend))

@@ -235,23 +235,11 @@ func FuzzLane(f *testing.F) {
 }
 
 func TestLaneStreamsAndNeverFinishesACutReply(t *testing.T) {
-	received := make(chan struct{})
-	conn := laneTo(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, "first")
-		w.(http.Flusher).Flush()
-		<-received
-		panic(http.ErrAbortHandler)
-	})).dial()
-	conn.write(getText(plainQuery))
-	resp, err := http.ReadResponse(conn.in, nil)
-	require.NoError(t, err)
-	defer resp.Body.Close()
-	line, err := bufio.NewReader(resp.Body).ReadString('\n')
-	close(received)
-	require.NoError(t, err)
-	require.Equal(t, "first\n", line)
-	_, err = io.ReadAll(resp.Body)
-	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	requireStreaming(t, func(upstream http.Handler) (*http.Response, error) {
+		conn := laneTo(t, upstream).dial()
+		conn.write(getText(plainQuery))
+		return http.ReadResponse(conn.in, nil)
+	})
 }
 
 func TestLaneReportsAnUnreachableUpstreamAfterOneTry(t *testing.T) {

@@ -47,14 +47,20 @@ func TestRequestsWithoutPrismPassThroughUntouched(t *testing.T) {
 }
 
 func TestRepliesAreStreamed(t *testing.T) {
+	requireStreaming(t, func(upstream http.Handler) (*http.Response, error) {
+		return plainClient.Do(proxyTo(t, upstream).request("GET", "/api/v1/query?query=up", ""))
+	})
+}
+
+// requireStreaming has ask query, through prism, an upstream that sends one line and later cuts its reply.
+func requireStreaming(t *testing.T, ask func(upstream http.Handler) (*http.Response, error)) {
 	received := make(chan struct{})
-	proxy := proxyTo(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	resp, err := ask(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintln(w, "first")
 		w.(http.Flusher).Flush()
 		<-received
 		panic(http.ErrAbortHandler)
 	}))
-	resp, err := plainClient.Do(proxy.request("GET", "/api/v1/query?query=up", ""))
 	require.NoError(t, err)
 	defer resp.Body.Close()
 	line, err := bufio.NewReader(resp.Body).ReadString('\n')
@@ -62,7 +68,7 @@ func TestRepliesAreStreamed(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "first\n", line)
 	_, err = io.ReadAll(resp.Body)
-	require.Error(t, err, "a reply that the upstream cut must not look whole")
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF, "a reply that the upstream cut must not look whole")
 }
 
 type roundTripperFunc func(*http.Request) (*http.Response, error)
