@@ -39,7 +39,7 @@ type Term struct {
 }
 
 // At evaluates the term at a moment.
-func (t Term) At(signals *Row) float32 {
+func (t *Term) At(signals *Row) float32 {
 	return t.Gain*signals[t.Signal&(Width-1)] + t.Offset + t.Slope*signals[SignalLead]
 }
 
@@ -161,12 +161,12 @@ func weigh(coefficients *Row, logits []float32, terms []Term) {
 	simd.Softmax(logits)
 	var gain, offset, slope float32
 	signal := terms[0].Signal
-	for i, t := range terms[:len(logits)] {
+	for i, weight := range logits {
+		t := &terms[i]
 		if t.Signal != signal { // neighbours mostly share a signal, and a sum in a register is faster
 			coefficients[signal&(Width-1)] += gain
 			signal, gain = t.Signal, 0
 		}
-		weight := logits[i]
 		gain, offset, slope = gain+weight*t.Gain, offset+weight*t.Offset, slope+weight*t.Slope
 	}
 	coefficients[signal&(Width-1)] += gain

@@ -1,9 +1,8 @@
 package dictionary
 
 import (
-	"math"
-
 	"prism/forecaster/gate"
+	"prism/forecaster/internal/simd"
 	"prism/forecaster/internal/vec"
 )
 
@@ -38,25 +37,19 @@ var ShapeNames = [ShapeEnd]string{
 // PhaseFractions is how finely a period is measured, in parts of a step.
 const PhaseFractions = 64
 
-// short is the upper half of a float32 (bfloat16). Shapes are most of a fit's memory, and their own
-// sampling error is far above its 0.2%.
-type short uint16
-
-func shorten(v float32) short  { return short((math.Float32bits(v) + 1<<15) >> 16) }
-func (s short) float() float32 { return math.Float32frombits(uint32(s) << 16) }
-
 // shape is one period of a signal, from the phase of position 1. The zero shape is zero everywhere.
 type shape struct {
-	values []short
+	// Shapes are most of a fit's memory, and their own sampling error is far above a Short's 0.2%.
+	values []simd.Short
 	// Period is in fractions of a step, since a detected cycle need not fit the grid.
 	Period int
 	Mean   float32
 }
 
 func newShape(values []float32) shape {
-	s := shape{make([]short, len(values)), len(values) * PhaseFractions, vec.Mean(values)}
+	s := shape{make([]simd.Short, len(values)), len(values) * PhaseFractions, vec.Mean(values)}
 	for i, v := range values {
-		s.values[i] = shorten(v)
+		s.values[i] = simd.Shorten(v)
 	}
 	return s
 }
@@ -77,7 +70,7 @@ func (s *shape) At(phase int) float32 {
 	if s.Period == 0 {
 		return 0
 	}
-	return s.values[s.place(phase)/PhaseFractions].float()
+	return s.values[s.place(phase)/PhaseFractions].Float()
 }
 
 // Sample writes the shape at phases from, from+every, … to dst[0], dst[stride], … until dst ends.
@@ -90,7 +83,7 @@ func (s *shape) Sample(dst []float32, stride, from, every int) {
 	}
 	values, period, at, advance := s.values, s.Period, s.place(from), s.place(every+1)
 	for i := 0; i < len(dst); i += stride {
-		dst[i] = values[uint(at)/PhaseFractions].float()
+		dst[i] = values[uint(at)/PhaseFractions].Float()
 		if at += advance; at >= period {
 			at -= period
 		}
@@ -103,17 +96,9 @@ func (s *shape) Extent(from, count int) (low, high float32) {
 		return 0, 0
 	}
 	at, count := s.place(from)/PhaseFractions, min(count, len(s.values))
-	low, high = s.values[at].float(), s.values[at].float()
-	for _, part := range [2][]short{s.values[at:min(at+count, len(s.values))], s.values[:max(at+count-len(s.values), 0)]} {
-		for _, short := range part {
-			if v := short.float(); v < low {
-				low = v
-			} else if v > high {
-				high = v
-			}
-		}
-	}
-	return low, high
+	low, high = s.values[at].Float(), s.values[at].Float()
+	low, high = simd.Extent(s.values[at:min(at+count, len(s.values))], low, high)
+	return simd.Extent(s.values[:max(at+count-len(s.values), 0)], low, high)
 }
 
 // SharpShapes are those that keep a spike one step wide.

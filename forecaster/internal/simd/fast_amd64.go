@@ -63,6 +63,17 @@ func distanceFast(a, b []float32) (sum float32, done int) {
 	return distanceAVX2(&a[0], &b[0], pairs), pairs * 2 * vectorFloats
 }
 
+func extentFast(x []Short, low, high float32) (lowest, highest float32, done int) {
+	pairs := wholeVectors(len(x)) / 2
+	if pairs == 0 {
+		return low, high, 0
+	}
+	low, high = extentAVX2((*uint16)(&x[0]), pairs, low, high)
+	// A value may count twice, so one more load takes in the rest.
+	low, high = extentAVX2((*uint16)(&x[len(x)-2*vectorFloats]), 1, low, high)
+	return low, high, len(x)
+}
+
 var expConstants = [...]float32{-expLimit, math.Log2E, exponentBias, exp3, exp2, exp1, 1}
 
 // expBelowFast sets x to Exp(x - highest), and sums the results.

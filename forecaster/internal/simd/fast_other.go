@@ -10,3 +10,7 @@ func distanceFast(_, _ []float32) (sum float32, done int)           { return 0, 
 func expBelowFast([]float32, float32) (sum float32, done int)       { return 0, 0 }
 func mulAddFast([]float32, View, []float32, int, int, int) bool     { return false }
 func sortColumnsFast([]float32, int, int) bool                      { return false }
+
+func extentFast(_ []Short, low, high float32) (lowest, highest float32, done int) {
+	return low, high, 0
+}

@@ -36,6 +36,9 @@ func wherePositiveAVX2(dst *float32, a *float32, b *float32, vectors int)
 func distanceAVX2(a *float32, b *float32, pairs int) float32
 
 //go:noescape
+func extentAVX2(x *uint16, pairs int, low float32, high float32) (lowest float32, highest float32)
+
+//go:noescape
 func expBelowAVX2(x *float32, vectors int, highest float32, constants *float32) float32
 
 //go:noescape

@@ -412,6 +412,45 @@ loop:
 	VZEROUPPER
 	RET
 
+// func extentAVX2(x *uint16, pairs int, low float32, high float32) (lowest float32, highest float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·extentAVX2(SB), NOSPLIT, $0-32
+	MOVQ         x+0(FP), AX
+	MOVQ         pairs+8(FP), CX
+	MOVSS        low+16(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVSS        high+20(FP), X1
+	VBROADCASTSS X1, Y1
+
+loop:
+	VMOVUPS      (AX), Y2
+	VPSLLD       $0x10, Y2, Y3
+	VPSRLD       $0x10, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMINPS       Y2, Y3, Y4
+	VMINPS       Y4, Y0, Y0
+	VMAXPS       Y2, Y3, Y4
+	VMAXPS       Y4, Y1, Y1
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          loop
+	VEXTRACTF128 $0x01, Y0, X2
+	VMINPS       X0, X2, X2
+	VPERMILPS    $0x4e, X2, X0
+	VMINPS       X0, X2, X2
+	VPERMILPS    $0xb1, X2, X0
+	VMINPS       X0, X2, X2
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VMAXPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VMAXPS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X2, lowest+24(FP)
+	MOVSS        X0, highest+28(FP)
+	RET
+
 // func expBelowAVX2(x *float32, vectors int, highest float32, constants *float32) float32
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·expBelowAVX2(SB), NOSPLIT, $0-36

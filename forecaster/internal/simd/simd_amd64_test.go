@@ -34,6 +34,15 @@ func TestKernelsMatchTheirPlainTwins(t *testing.T) {
 			n := rng.IntN(100)
 			return []float32{Distance(noise(rng, n), noise(rng, n))}
 		},
+		"Extent": func(rng *rand.Rand) []float32 {
+			var x []Short
+			for _, v := range noise(rng, rng.IntN(100)) {
+				x = append(x, Shorten(v))
+			}
+			start := float32(2 * rng.NormFloat64())
+			low, high := Extent(x, start, start)
+			return []float32{low, high}
+		},
 		"Softmax": func(rng *rand.Rand) []float32 {
 			x := noise(rng, 1+rng.IntN(100))
 			Mix(x, float32(rng.ExpFloat64()*8), x, 0, x)

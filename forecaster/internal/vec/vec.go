@@ -24,7 +24,7 @@ func Clamp[T int | float32 | float64](v, low, high T) T {
 // Log2 is within 0.01 of math.Log2 for positive numbers, which is enough for a feature.
 func Log2(v float32) float32 {
 	bits := math.Float32bits(v)
-	f := float32(bits&(1<<23-1)) / (1 << 23)
+	f := math.Float32frombits(bits&(1<<23-1)|127<<23) - 1
 	return float32(int32(bits>>23)-127) + f*(1.3465-0.3465*f)
 }
 

@@ -41,6 +41,7 @@ func main() {
 		}
 	})
 	distance()
+	extent()
 	expBelow()
 	compareRows()
 	build.Generate()
@@ -162,6 +163,41 @@ func distance() {
 	})
 	build.VADDPS(sums[1], sums[0], sums[0])
 	returnSum(sums[0])
+}
+
+// extent widens a range to hold some upper halves of floats, sixteen at a time.
+func extent() {
+	declare("extentAVX2", "func(x *uint16, pairs int, low, high float32) (lowest, highest float32)")
+	x, pairs := argument("x"), argument("pairs")
+	low, high := broadcast("low"), broadcast("high")
+	repeat(pairs, func() {
+		odd, even, both := build.YMM(), build.YMM(), build.YMM()
+		build.VMOVUPS(operand.Mem{Base: x}, odd)
+		build.VPSLLD(operand.U8(16), odd, even)
+		build.VPSRLD(operand.U8(16), odd, odd)
+		build.VPSLLD(operand.U8(16), odd, odd)
+		build.VMINPS(odd, even, both)
+		build.VMINPS(both, low, low)
+		build.VMAXPS(odd, even, both)
+		build.VMAXPS(both, high, high)
+		build.ADDQ(operand.U8(ymmBytes), x)
+	})
+	across := func(lanes reg.VecVirtual, pick func(...operand.Op)) reg.VecVirtual {
+		const swapHalves, swapNeighbours = 0b01001110, 0b10110001
+		result, other := build.XMM(), build.XMM()
+		build.VEXTRACTF128(operand.U8(1), lanes, result)
+		pick(lanes.AsX(), result, result)
+		for _, order := range []uint8{swapHalves, swapNeighbours} {
+			build.VPERMILPS(operand.U8(order), result, other)
+			pick(other, result, result)
+		}
+		return result
+	}
+	lowest, highest := across(low, build.VMINPS), across(high, build.VMAXPS)
+	build.VZEROUPPER()
+	build.Store(lowest, build.ReturnIndex(0))
+	build.Store(highest, build.ReturnIndex(1))
+	build.RET()
 }
 
 // expBelow follows simd.Exp, with that function's constants in the order of their use.
