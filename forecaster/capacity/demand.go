@@ -48,6 +48,8 @@ type Demand struct {
 	// growth, which stretches each time's band by its scale.
 	found, planned spread
 	scales         []float64
+	// peaks is the spread of the highest demand up to each time.
+	peaks spread
 }
 
 // NewDemand looks at the forecast every hour or, over a few days, every five minutes.
@@ -62,6 +64,8 @@ func NewDemand(forecast *forecaster.Forecast, horizonMs int64) *Demand {
 	}
 	d.found = make(spread, len(aheadMs)*len(levels))
 	forecast.Quantiles(d.found, aheadMs, levels)
+	d.peaks = make(spread, len(d.found))
+	forecast.Peaks(d.peaks, aheadMs, levels)
 	d.planned, d.scales = d.found, slices.Repeat([]float64{1}, len(aheadMs))
 	return d
 }
@@ -88,13 +92,12 @@ func (d *Demand) Between(fromMs, toMs int64) Stretch {
 	scale := stat.Mean(d.scales[s.first:][:s.spread.times()], nil)
 	s.Peak = bandOf(func(at int) float64 {
 		// Noise and bursts lift a peak as far above the highest quantile as they do in a first stretch of this length.
-		excess := func(lengthMs int64, times int) float64 {
-			return d.forecast.Peak(lengthMs, levels[at]) - slices.Max(d.found.between(0, times).column(at))
-		}
+		times := s.spread.times()
+		excess := d.peaks.row(times - 1)[at] - slices.Max(d.found.between(0, times).column(at))
 		highest := slices.Max(s.spread.column(at))
-		peak := highest + scale*max(excess(toMs-fromMs, s.spread.times()), 0)
+		peak := highest + scale*max(excess, 0)
 		if scale == 1 {
-			peak = min(peak, d.forecast.Peak(toMs, levels[at]))
+			peak = min(peak, d.peaks.row(s.first + times - 1)[at])
 		}
 		return max(peak, highest, s.Mean.at(at))
 	})

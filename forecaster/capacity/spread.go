@@ -3,6 +3,8 @@ package capacity
 import (
 	"math"
 	"slices"
+
+	"prism/forecaster/internal/vec"
 )
 
 // levels are the quantiles that demand is known by at each time. Between them it runs straight.
@@ -74,7 +76,7 @@ func (s spread) given(mean, passing float64) spread {
 		for i := range s.times() {
 			row := s.row(i)
 			for j, v := range row {
-				moved[i*len(levels)+j] = min(max(row[medianAt]+passing*(v-row[medianAt])+shift, row[0]), row[len(row)-1])
+				moved[i*len(levels)+j] = vec.Clamp(row[medianAt]+passing*(v-row[medianAt])+shift, row[0], row[len(row)-1])
 			}
 		}
 		return lowest+moved.meanAbove(lowest) >= mean
