@@ -10,20 +10,27 @@ import (
 	"prism/forecaster/internal/vec"
 )
 
-// denseSteps is how far a course takes in every step. Beyond it the steps thin out with the lead,
-// which bounds the work for a year at a step of seconds.
-const denseSteps = 1 << 15
-
-// course is the median and one other quantile of the value, added up from the start, in the model's units.
-// Places on it are positions, and sums follow the straight lines that Quantiles draws between them.
+// course is the median and one other quantile of the value, added up cell by cell, in the model's units.
+// Places on it are positions. At first it follows the straight lines that Quantiles draws between
+// them, and from cellsAhead on each position stands for the half step on either side.
 type course struct {
-	c      *Forecast
-	points []coursePoint
+	c         *Forecast
+	level     float64
+	rank      rank
+	widths    []int
+	low, high float64
+	// first is the first position ahead, and next the first that is not yet taken in.
+	first, next int
+	pieces      []piece
+	weights     []knotWeights
 }
 
-type coursePoint struct {
-	place        float64
-	values, sums quantilePair
+// piece is a straight part of a course. It ends at a place, with the values and the sums there.
+type piece struct {
+	place                float64
+	values, slopes, sums quantilePair
+	// position is one that the piece stands for.
+	position int
 }
 
 type quantilePair struct{ median, other float64 }
@@ -33,82 +40,136 @@ func (c *Forecast) place(aheadMs int64) float64 {
 	return c.fit.Position(c.originMs) + float64(min(aheadMs, MaxAheadMs))/float64(c.fit.StepMs)
 }
 
-// follow adds up a course through a time ahead. It lasts until the next.
-func (c *Forecast) follow(aheadMs int64, level float64) course {
-	end := c.place(max(aheadMs, 1))
-	limits, r := c.limits(), rankOf(level)
-	low, high := c.inUnits(limits.Low), c.inUnits(limits.High)
-	now := c.inUnits(c.present)
-	last := coursePoint{place: c.place(0), values: quantilePair{now, now}}
-	points := append(c.points[:0], last)
-	rows := valueRows{c: c, layer: c.layer, batch: mostBatchedRows}
-	first := max(c.first, int(last.place)+1)
-	// A stride may overshoot the end, but never a whole knot.
-	c.answerThrough(min(c.knotAfter(max(int(end)+1, first))+vec.OneIf(end > denseSteps), len(c.knots)-1))
-	for position, stride := first, 1; last.place < end; position += stride {
-		if lead := position - first; lead > denseSteps {
-			rows.batch, stride = 1, vec.SampleStride(8*lead, denseSteps)
-		}
-		row := rows.at(position)
-		values := quantilePair{vec.Clamp(float64(row[gate.Median]), low, high), vec.Clamp(r.in(row), low, high)}
-		last = coursePoint{float64(position), values, last.sumsTo(float64(position), values)}
-		points = append(points, last)
-	}
-	c.points = points
-	return course{c, points}
-}
-
 func (c *Forecast) inUnits(v float64) float64 { return (v - c.units.Centre) / c.units.Scale }
 
-func (p *coursePoint) sumsTo(place float64, values quantilePair) quantilePair {
-	half := (place - p.place) / 2
-	return quantilePair{p.sums.median + half*(p.values.median+values.median), p.sums.other + half*(p.values.other+values.other)}
+// follow starts a course at or before a place, in cells of up to some width. It lasts until the next.
+func (c *Forecast) follow(from, level float64, widestMs int64) *course {
+	o, limits, now := &c.course, c.limits(), c.inUnits(c.present)
+	first := max(c.first, int(c.place(0))+1)
+	*o = course{
+		c: c, level: level, rank: rankOf(level), widths: c.widthsUpTo(min(widestMs, widestCellMs)), low: c.inUnits(limits.Low), high: c.inUnits(limits.High),
+		first: first, next: first, pieces: o.pieces[:0], weights: o.weights[:0],
+	}
+	start := piece{place: c.place(0), values: quantilePair{now, now}}
+	if int(from) > o.next+cellsAhead {
+		o.next = o.cellAt(int(from)).from
+		start.place = float64(o.next) - 0.5
+	}
+	o.pieces = append(o.pieces, start)
+	return o
 }
 
-// sumsAt returns the sums from the start to a place.
-func (o course) sumsAt(place float64) quantilePair {
-	// Up to denseSteps the points after the first lie a step apart.
-	next := vec.Clamp(int(math.Ceil(place-o.points[1].place))+1, 1, len(o.points)-1)
-	if next > denseSteps {
-		next = sort.Search(len(o.points)-1, func(i int) bool { return o.points[i].place >= place })
+// reach extends the course beyond a place.
+func (o *course) reach(place float64) {
+	c, through := o.c, int(place)+1
+	if through < o.next {
+		return
 	}
-	from, to := &o.points[next-1], &o.points[next]
-	past := (place - from.place) / (to.place - from.place)
-	return from.sumsTo(place, quantilePair{
-		from.values.median + past*(to.values.median-from.values.median), from.values.other + past*(to.values.other-from.values.other),
-	})
+	c.answerThrough(c.knotAfter(max(o.cellAt(through).middle(), through)))
+	rows := valueRows{c: c, layer: c.layer}
+	for o.next <= through {
+		x := o.cellAt(o.next)
+		rows.fill(x, o.runOfCells(x, through))
+		for r := range rows.count {
+			row := (*gate.Row)(rows.rows[r*gate.Width:])
+			o.add(x, quantilePair{vec.Clamp(float64(row[gate.Median]), o.low, o.high), vec.Clamp(o.rank.in(row), o.low, o.high)})
+			x.from += x.steps
+		}
+		o.next = x.from
+	}
+}
+
+// add takes in a cell's values.
+func (o *course) add(x cell, values quantilePair) {
+	if lead := x.from - o.first; lead < cellsAhead {
+		o.draw(float64(x.from), x.from, o.pieces[len(o.pieces)-1].values, values)
+		if lead < cellsAhead-1 {
+			return
+		}
+	}
+	o.draw(float64(x.from+x.steps)-0.5, x.middle(), values, values)
+}
+
+// draw adds a straight piece up to a place.
+func (o *course) draw(place float64, position int, from, to quantilePair) {
+	o.pieces = append(o.pieces, piece{})
+	last, p := &o.pieces[len(o.pieces)-2], &o.pieces[len(o.pieces)-1]
+	length := place - last.place
+	p.place, p.position, p.values = place, position, to
+	p.slopes = quantilePair{(to.median - from.median) / length, (to.other - from.other) / length}
+	p.sums = quantilePair{last.sums.median + length*(from.median+to.median)/2, last.sums.other + length*(from.other+to.other)/2}
+}
+
+// sumsAt returns the sums up to a place within the piece.
+func (p *piece) sumsAt(place float64) quantilePair {
+	back := p.place - place
+	return quantilePair{p.sums.median - back*(p.values.median-back/2*p.slopes.median), p.sums.other - back*(p.values.other-back/2*p.slopes.other)}
+}
+
+// pieceAt is the index of the piece that holds a place.
+func (o *course) pieceAt(place float64) int {
+	return max(sort.Search(len(o.pieces)-1, func(i int) bool { return o.pieces[i].place >= place }), 1)
 }
 
 // means returns the mean of each quantile between two places.
-func (o course) means(from, to float64) quantilePair {
-	before, after := o.sumsAt(from), o.sumsAt(to)
+func (o *course) means(from, to float64) quantilePair {
+	o.reach(to)
+	before, after := o.pieces[o.pieceAt(from)].sumsAt(from), o.pieces[o.pieceAt(to)].sumsAt(to)
 	return quantilePair{(after.median - before.median) / (to - from), (after.other - before.other) / (to - from)}
 }
 
-// shapeWeights is the mean weight of each shape in the median between two places. The rest is Flat's.
-func (o course) shapeWeights(from, to float64) (weights gate.Row) {
+// furthest is the other quantile in the middle of its highest piece up to a position, with a direction's sign.
+func (o *course) furthest(d direction, through int) float64 {
+	sign, best := float64(d.sign()), (*piece)(nil)
+	for i := 1; i < len(o.pieces) && o.pieces[i].position <= through; i++ {
+		if p := &o.pieces[i]; best == nil || sign*p.values.other > sign*best.values.other {
+			best = p
+		}
+	}
+	if best == nil {
+		return math.Inf(-1)
+	}
+	rows := valueRows{c: o.c, layer: o.c.layer, batch: 1}
+	return sign * o.rank.in(rows.at(best.position))
+}
+
+// knotWeights holds the weight of each shape in a knot's median, where the rest is Flat's, and their sums up to that knot.
+type knotWeights struct{ own, sums gate.Row }
+
+// weightSums adds up each shape's weight from the first knot to a place that the course has reached.
+func (o *course) weightSums(place float64) (sums gate.Row) {
 	c := o.c
-	add := func(k int, share float64) {
-		var own gate.Row
-		own[dictionary.Flat] = 1
+	k := c.knotAfter(int(place) + 1)
+	for next := len(o.weights); next <= k; next++ {
+		var w knotWeights
+		w.own[dictionary.Flat] = 1
 		for shape := gate.FirstFreeSignal; shape <= habit; shape++ {
-			if shape == dictionary.BandBelow || shape == dictionary.BandAbove {
-				continue
+			if shape != dictionary.BandBelow && shape != dictionary.BandAbove {
+				w.own[shape] = c.recipes[c.knots[next].recipe][shape*gate.Width+gate.Median]
+				w.own[dictionary.Flat] -= w.own[shape]
 			}
-			own[shape] = c.recipes[c.knots[k].recipe][shape*gate.Width+gate.Median]
-			own[dictionary.Flat] -= own[shape]
 		}
-		simd.Mix(weights[:], 1, weights[:], float32(share), own[:])
-	}
-	for k, at := c.knotAfter(int(from)+1), from; at < to && k < len(c.knots) && c.knots[k].recipe >= 0; k++ {
-		until := min(float64(c.knots[k].position), to)
-		share, later := (until-at)/(to-from), 1.0
-		if k > 0 {
-			later = ((at+until)/2 - float64(c.knots[k-1].position)) / float64(c.knots[k].position-c.knots[k-1].position)
-			add(k-1, share*(1-later))
+		if next > 0 {
+			before, half := &o.weights[next-1], float32(c.knots[next].position-c.knots[next-1].position)/2
+			simd.Mix(w.sums[:], half, before.own[:], half, w.own[:])
+			simd.Mix(w.sums[:], 1, w.sums[:], 1, before.sums[:])
 		}
-		add(k, share*later)
-		at = until
+		o.weights = append(o.weights, w)
 	}
-	return weights
+	w, before := &o.weights[k], &o.weights[max(k-1, 0)]
+	back, earlier := float32(float64(c.knots[k].position)-place), float32(0)
+	if k > 0 {
+		earlier = back / 2 / float32(c.knots[k].position-c.knots[k-1].position)
+	}
+	simd.Mix(sums[:], back*(1-earlier), w.own[:], back*earlier, before.own[:])
+	simd.Mix(sums[:], -1, sums[:], 1, w.sums[:])
+	return sums
+}
+
+// shapeWeights is the mean weight of each shape in the median between two places.
+func (o *course) shapeWeights(from, to float64) gate.Row {
+	before, after, perStep := o.weightSums(from), o.weightSums(to), float32(1/(to-from))
+	simd.Mix(after[:], 1, after[:], -1, before[:])
+	simd.Mix(after[:], perStep, after[:], 0, before[:])
+	return after
 }

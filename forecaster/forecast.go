@@ -49,6 +49,7 @@ type Forecast struct {
 	// surprise is an allowance for error after a jump, which the track record knows nothing of.
 	surprise float32
 	lastKnot int
+	sums     signalSums
 	// layer, unless nil, stands between the gate's quantiles and all that reads them.
 	layer *layer
 
@@ -68,7 +69,7 @@ type workspace struct {
 	buckets    []float64
 	asked      leadFacts
 	walk       peakWalk
-	points     []coursePoint
+	course     course
 }
 
 var forecastPool = sync.Pool{New: func() any { return &Forecast{workspace: workspace{scratch: new(vec.Scratch)}} }}

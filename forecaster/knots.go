@@ -129,14 +129,19 @@ func (c *Forecast) pastKnot(k, position int) float32 {
 // applyRecipes turns rows of signals, at consecutive positions between knots k-1 and k, into ordered quantiles.
 // The spare rows are working memory.
 func (c *Forecast) applyRecipes(dst, spare, signals []float32, from, k int, earlier, later *gate.Recipe) {
+	c.applyToCells(dst, spare, signals, cell{from, 1}, k, earlier, later)
+}
+
+// applyToCells is applyRecipes for the mean signals of cells that follow the given one.
+func (c *Forecast) applyToCells(dst, spare, signals []float32, first cell, k int, earlier, later *gate.Recipe) {
 	clear(dst)
 	clear(spare)
 	simd.MulAdd(dst, simd.Rows(signals, gate.Width), later[:], gate.Width)
 	simd.MulAdd(spare, simd.Rows(signals, gate.Width), earlier[:], gate.Width)
 	for r := range len(dst) / gate.Width {
 		row := (*gate.Row)(dst[r*gate.Width:])
-		if from+r < c.knots[k].position {
-			share := c.pastKnot(k, from+r)
+		if position := first.middle() + r*first.steps; position < c.knots[k].position {
+			share := c.pastKnot(k, position)
 			simd.Mix(row[:], share, row[:], 1-share, spare[r*gate.Width:])
 		}
 		for away := 1; away <= gate.Median; away++ {

@@ -16,7 +16,7 @@ func (l *layer) mapParts(parts []float64, at moment) {
 	var added [residualPart]float64
 	for i, share := range [...]float64{1 - at.past, at.past} {
 		var m mapping
-		if share > 0 && l.at(&m, at.position+i, rows.at(at.position+i), true) {
+		if share > 0 && l.at(&m, cell{at.position + i, 1}, rows.at(at.position+i), true) {
 			kept -= share * (m.weights[0] + m.weights[1])
 			for part, v := range [residualPart]float64{
 				levelPart: m.parts.Level, trendPart: m.parts.Trend, dailyPart: m.parts.Daily, weeklyPart: m.parts.Weekly,
@@ -41,7 +41,7 @@ func (l *layer) reweigh(weights []Weight, horizonMs int64) []Weight {
 	for i := range int64(samples) {
 		var m mapping
 		// The shares do not depend on the row.
-		if l.at(&m, l.c.moment(horizonMs*(2*i+1)/(2*samples)).end(), new(gate.Row), false) {
+		if l.at(&m, cell{l.c.moment(horizonMs * (2*i + 1) / (2 * samples)).end(), 1}, new(gate.Row), false) {
 			share += (m.weights[0] + m.weights[1]) / samples
 		}
 	}

@@ -55,7 +55,7 @@ type layeredPeaks struct {
 
 func (p *layeredPeaks) advance(position int, gatePeak *gate.Row) {
 	c, m, sign := p.c, &p.mapping, float64(p.d.sign())
-	if row := p.rows.at(position); p.at(m, position, row, false) {
+	if row := p.rows.at(position); p.at(m, cell{position, 1}, row, false) {
 		p.changed = true
 	} else {
 		*m = mapping{bounds: c.bounds, factor: 1}

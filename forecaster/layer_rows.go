@@ -73,6 +73,8 @@ type mapping struct {
 	bounds              clean.Span
 	at                  days.Moment
 	aheadDays, farShare float64
+	// spanMs is the width of a cell of several steps, and 0 for one position.
+	spanMs int64
 	// weights holds the shares of the near and the far long-range model, and factor is what the calendar multiplies by.
 	weights [2]float64
 	factor  float64
@@ -91,9 +93,9 @@ var normalQuantiles = func() (row longrange.Row) {
 	return row
 }()
 
-// at maps the gate's row at a position, and reports false where the layer leaves that as it is.
-func (l *layer) at(m *mapping, position int, row *gate.Row, explain bool) bool {
-	c := l.c
+// at maps the gate's row for a cell, and reports false where the layer leaves that as it is.
+func (l *layer) at(m *mapping, x cell, row *gate.Row, explain bool) bool {
+	c, position := l.c, x.middle()
 	timeMs := c.originMs
 	if position >= c.first {
 		timeMs = max(c.fit.TimeMs(position), timeMs)
@@ -110,6 +112,7 @@ func (l *layer) at(m *mapping, position int, row *gate.Row, explain bool) bool {
 	}
 	room := l.near.effects.Room(timeMs)
 	*m = mapping{at: at, aheadDays: aheadDays, bounds: clean.Span{Low: c.bounds.Low - max(room, 0), High: c.bounds.High - min(room, 0)}}
+	m.spanMs = int64(x.steps) * c.fit.StepMs * int64(vec.OneIf(x.steps > 1))
 	l.values(m, row)
 	// A decomposition that has been exactly right needs no help, until the two models' records at long
 	// leads can decide, or a longer history knows seasons that it has not seen.
@@ -133,6 +136,11 @@ func (l *layer) isIdleThrough(position int) bool {
 	c, endMs := l.c, l.c.fit.TimeMs(position)
 	return l.near.long == nil && (l.far.long == nil || endMs-c.originMs <= LongLeadMs) &&
 		l.limits == c.bounds && !l.near.effects.ActsBetween(c.originMs, endMs)
+}
+
+// hasCalendarBetween reports whether a holiday or an event acts at or near some times.
+func (l *layer) hasCalendarBetween(fromMs, toMs int64) bool {
+	return l != nil && (l.near.effects.ActsBetween(fromMs, toMs) || l.far.effects.ActsBetween(fromMs, toMs))
 }
 
 // values sets the mapping's ordinary row.
@@ -161,7 +169,7 @@ func (v *view) add(m *mapping, share, trust float64, explain bool) float64 {
 	var weight, firmness, ceiling float64
 	if v.long != nil {
 		var long longrange.Row
-		v.long.Quantiles(&long, at)
+		v.long.Quantiles(&long, at, m.spanMs)
 		calm := v.calm * (1 - trust)
 		weight = calm * v.long.Weight(aheadDays)
 		for j := range row {
@@ -213,14 +221,14 @@ func apply(row *longrange.Row, e effects.Effect, doubted float64, bounds clean.S
 	}
 }
 
-// mapRows maps the gate's rows at consecutive positions in place.
-func (l *layer) mapRows(rows []float32, from int) {
+// mapRows maps the gate's rows in place, for cells that follow the given one.
+func (l *layer) mapRows(rows []float32, first cell) {
 	if l == nil {
 		return
 	}
 	var m mapping
 	for r := range len(rows) / gate.Width {
-		if row := (*gate.Row)(rows[r*gate.Width:]); l.at(&m, from+r, row, false) {
+		if row := (*gate.Row)(rows[r*gate.Width:]); l.at(&m, cell{first.from + r*first.steps, first.steps}, row, false) {
 			for j, v := range m.row {
 				row[j] = l.inUnits(v)
 			}

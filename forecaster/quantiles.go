@@ -117,15 +117,23 @@ type valueRows struct {
 // at returns a row that lasts until the next call.
 func (v *valueRows) at(position int) *gate.Row {
 	if c := v.c; position < v.from || position >= v.from+v.count {
-		k := c.knotAfter(position)
-		v.from, v.count = position, vec.Clamp(c.knots[k].position-position+1, 1, v.batch)
-		size := v.count * gate.Width
-		c.signals(v.signals[:size], position)
-		earlier, later := c.valueRecipes(k)
-		c.applyRecipes(v.rows[:size], v.spare[:size], v.signals[:size], position, k, earlier, later)
-		v.layer.mapRows(v.rows[:size], position)
+		v.fill(cell{position, 1}, vec.Clamp(c.knots[c.knotAfter(position)].position-position+1, 1, v.batch))
 	}
 	return (*gate.Row)(v.rows[(position-v.from)*gate.Width:])
+}
+
+// fill computes the rows of some cells that follow the given one, with their middles between the same two knots.
+func (v *valueRows) fill(first cell, count int) {
+	c, size := v.c, count*gate.Width
+	if v.from, v.count = first.from, count; first.steps == 1 {
+		c.signals(v.signals[:size], first.from)
+	} else {
+		c.meanSignals(v.signals[:size], first)
+	}
+	k := c.knotAfter(first.middle())
+	earlier, later := c.valueRecipes(k)
+	c.applyToCells(v.rows[:size], v.spare[:size], v.signals[:size], first, k, earlier, later)
+	v.layer.mapRows(v.rows[:size], first)
 }
 
 // Quantile is Quantiles for one time and level.

@@ -13,31 +13,37 @@ const (
 	luckShare = 0.75
 )
 
-// lastingOf is the share of the band between two places that stays in the band of their mean.
-func (c *Forecast) lastingOf(from, to float64) float64 {
-	seen := max(c.fit.habitFor(to-from).lasting, c.fit.habitFor(to-c.place(0)).lasting)
-	return unseenLasting + (1-unseenLasting)*float64(seen)
-}
-
 // average is a quantile of the mean between two places, for the level that the course follows.
 // Quantiles do not add: errors partly cancel, which narrows the band, and spikes too rare for the
 // median still count, which moves and widens it.
-func (o course) average(from, to, level float64) float64 {
+func (o *course) average(from, to float64) float64 {
 	means, habit := o.means(from, to), o.c.fit.habitFor(to-from)
 	middle := means.median
 	for shape, weight := range o.shapeWeights(from, to) {
 		middle += float64(weight * habit.lifts[shape])
 	}
-	away := math.Hypot(o.c.lastingOf(from, to)*(means.other-means.median), luckShare*rankOf(level).in(&habit.luck))
-	return middle + math.Copysign(away, level-0.5)
+	seen := habit.lasting
+	if start := o.c.place(0); from > start {
+		seen = max(seen, o.c.fit.habitFor(to-start).lasting)
+	}
+	// This share of the value's band stays in the band of the mean.
+	lasting := unseenLasting + (1-unseenLasting)*float64(seen)
+	away := math.Hypot(lasting*(means.other-means.median), luckShare*o.rank.in(&habit.luck))
+	return middle + math.Copysign(away, o.level-0.5)
 }
 
 // withinExtremes brings a mean from the start to a time ahead within that level's trough and peak,
 // which another network gives. A peak only grows, so its walk mostly ends after a few steps.
-func (c *Forecast) withinExtremes(z float64, aheadMs int64, level float64) float64 {
+func (o *course) withinExtremes(z float64, aheadMs int64) float64 {
+	c := o.c
 	m := c.moment(aheadMs)
-	for d, r := range [...]rank{upwards: rankOf(level), downwards: rankOf(1 - level)} {
+	for d, r := range [...]rank{upwards: o.rank, downwards: rankOf(1 - o.level)} {
 		sign, peak := float64(direction(d).sign()), math.Inf(-1)
+		// No peak is below the present or the value's own quantile, which mostly spares the walk.
+		present := sign * c.inUnits(c.confirmed(direction(d)))
+		if present >= sign*z || o.furthest(direction(d), m.position) >= sign*z {
+			continue
+		}
 		c.walkPeaks(direction(d), m.end(), func(position int, row *gate.Row) bool {
 			if position > m.position {
 				peak += m.past * (r.in(row) - peak)
@@ -46,7 +52,7 @@ func (c *Forecast) withinExtremes(z float64, aheadMs int64, level float64) float
 			}
 			return peak < sign*z
 		})
-		z = sign * min(sign*z, peak)
+		z = sign * min(sign*z, max(peak, present))
 	}
 	return z
 }
@@ -62,9 +68,10 @@ func (c *Forecast) AverageBetween(fromMs, toMs int64, level float64) float64 {
 	if to <= from {
 		return c.Quantile(toMs, level)
 	}
-	z := c.follow(toMs, level).average(from, to, level)
+	o := c.follow(from, level, widestCellMs)
+	z := o.average(from, to)
 	if fromMs == 0 {
-		z = c.withinExtremes(z, toMs, level)
+		z = o.withinExtremes(z, toMs)
 	}
 	return c.bounded(z)
 }
@@ -93,14 +100,16 @@ func (c *Forecast) SecondsUntilSpent(windowMs int64, amount, probability float64
 	if amount <= 0 {
 		return 0
 	}
-	level := 1 - probability
-	o, start := c.follow(windowMs, level), c.place(0)
-	average := func(ms float64) float64 { return o.average(start, start+ms/float64(c.fit.StepMs), level) }
+	start := c.place(0)
+	o := c.follow(start, 1-probability, widestCellMs)
+	// The search extends the course as it goes, but the gate answers faster for many knots at once.
+	o.reach(c.place(min(windowMs, 2*dayMs)))
+	average := func(ms float64) float64 { return o.average(start, start+ms/float64(c.fit.StepMs)) }
 	ms := firstTime(windowMs, c.fit.StepMs, func(ms float64) bool { return c.bounded(average(ms))*ms/1000 >= amount })
 	// The extremes take long to find and seldom matter, so they enter the search only if they do where it ended.
-	if end := min(ms, float64(windowMs)); c.bounded(c.withinExtremes(average(end), int64(end), level)) != c.bounded(average(end)) {
+	if end := min(ms, float64(windowMs)); c.bounded(o.withinExtremes(average(end), int64(end))) != c.bounded(average(end)) {
 		ms = firstTime(windowMs, windowMs, func(ms float64) bool {
-			return c.bounded(c.withinExtremes(average(ms), int64(ms), level))*ms/1000 >= amount
+			return c.bounded(o.withinExtremes(average(ms), int64(ms)))*ms/1000 >= amount
 		})
 	}
 	return ms / 1000
@@ -122,19 +131,28 @@ func firstTime(windowMs, firstMs int64, holds func(ms float64) bool) float64 {
 func (c *Forecast) SecondsUntilQuietest(windowMs, lengthMs int64) float64 {
 	// The mean lies above the median as far as the upper tail is long, which is what a quiet stretch must not have.
 	const upperLevel, upperWeight = 0.9, 0.2
-	o, stepMs := c.follow(windowMs, upperLevel), float64(c.fit.StepMs)
-	start, length := c.place(0), float64(lengthMs)/stepMs
-	latest := c.place(max(windowMs-lengthMs, 0))
-	quietest, lowest := start, math.Inf(1)
-	for _, p := range o.points {
-		from := min(p.place, latest)
-		means := o.means(from, from+length)
-		if mean := means.median + upperWeight*(means.other-means.median); mean < lowest-1e-6 {
+	// A stretch starts where a cell does, and spans at least this many.
+	const fewestCells = 12
+	start, stepMs := c.place(0), float64(c.fit.StepMs)
+	o, length, latest := c.follow(start, upperLevel, lengthMs/fewestCells), float64(lengthMs)/stepMs, c.place(max(windowMs-lengthMs, 0))
+	o.reach(latest + length)
+	quietest, lowest, end := start, math.Inf(1), 1
+	for i := range len(o.pieces) - 1 {
+		from := min(o.pieces[i].place, latest)
+		for end < len(o.pieces)-1 && o.pieces[end].place < from+length {
+			end++
+		}
+		before, after := o.pieces[i].sumsAt(from), o.pieces[end].sumsAt(from+length)
+		median, upper := after.median-before.median, after.other-before.other
+		if mean := (median + upperWeight*(upper-median)) / length; mean < lowest-1e-6 {
 			quietest, lowest = from, mean
 		}
 		if from == latest {
 			break
 		}
+	}
+	if quietest > start {
+		quietest = min(math.Ceil(quietest), latest)
 	}
 	return math.Round((quietest-start)*stepMs) / 1000
 }

@@ -114,9 +114,9 @@ var errorShape = func() (shape Row) {
 	return shape
 }()
 
-// Quantiles sets the row to the forecast for a moment.
-func (m *Model) Quantiles(row *Row, at days.Moment) {
-	lead, season, factor := m.lead(at), m.season(at), m.rhythm.at(at)
+// Quantiles sets the row to the forecast for a moment, with the rhythm's mean over a span around it.
+func (m *Model) Quantiles(row *Row, at days.Moment, spanMs int64) {
+	lead, season, factor := m.lead(at), m.season(at), m.rhythm.around(at, spanMs)
 	k, past := knotsAround(lead)
 	level, levelError := along(&m.lines, lead), levelBand*((1-past)*m.errors[k]+past*m.errors[k+1])
 	size := season * max(level, m.lines[0].level)

@@ -22,6 +22,17 @@ func (r *rhythm) at(m days.Moment) float64 {
 	return float64(r.factors[days.Weekday(m.Day)*r.slots+m.Slot(r.slots)]) * r.month.factor(m.Day)
 }
 
+// around is the mean of at over a span, of a day at most, that has the moment in its middle.
+func (r *rhythm) around(m days.Moment, spanMs int64) float64 {
+	slots := max(int(spanMs*int64(r.slots)/days.DayMs), 1)
+	slot, sum := days.Weekday(m.Day)*r.slots+m.Slot(r.slots)-slots/2, 0.0
+	for range slots {
+		sum += float64(r.factors[(slot+len(r.factors))%len(r.factors)])
+		slot++
+	}
+	return sum / float64(slots) * r.month.factor(m.Day)
+}
+
 // newRhythm gives each weekday the shape of its kind of day, and its own as far as that repeats.
 func newRhythm(table *days.Table, week *days.Week) rhythm {
 	r := rhythm{slots: table.Slots, middle: 0.5 - 0.5/float64(table.Slots)}
