@@ -119,13 +119,18 @@ func Seen(h History, t Tail) Record {
 	return r
 }
 
+// AppendGaps appends the lengths of the latest gaps between readings, in order of time.
+func (r Record) AppendGaps(lengthsMs []int64, gaps int) []int64 {
+	for i := max(len(r)-gaps, 1); i < len(r); i++ {
+		lengthsMs = append(lengthsMs, r[i].TimeMs-r[i-1].TimeMs)
+	}
+	return lengthsMs
+}
+
 // IntervalMs is the median of the latest gaps between readings, or 0 without any.
 func (r Record) IntervalMs(gaps int) int64 {
 	var room [RecentGaps]int64
-	lengths := room[:0]
-	for i := max(len(r)-gaps, 1); i < len(r); i++ {
-		lengths = append(lengths, r[i].TimeMs-r[i-1].TimeMs)
-	}
+	lengths := r.AppendGaps(room[:0], gaps)
 	if len(lengths) == 0 {
 		return 0
 	}

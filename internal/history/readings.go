@@ -2,7 +2,6 @@ package history
 
 import (
 	"math"
-	"slices"
 
 	"prism/forecaster/grid"
 )
@@ -13,8 +12,6 @@ type Reading = grid.Reading
 const (
 	// LookbackMs is Prometheus's default lookback: the silence that never ends a series.
 	LookbackMs = 300_000
-	// intervalGaps is how many of the latest gaps between readings tell their usual interval.
-	intervalGaps = 8
 
 	histogramBits = 0x7ff8_0000_0000_4849
 )
@@ -28,17 +25,7 @@ func IsHistogram(v float64) bool { return math.Float64bits(v) == histogramBits }
 // since returns the readings after a time, led by all that an origin after it can look back on.
 func since(readings []Reading, timeMs int64) []Reading {
 	before := grid.CountThrough(readings, timeMs)
-	return readings[before-len(grid.Latest(readings[:before], intervalGaps)):]
-}
-
-// recentGaps returns the latest gaps between readings, sorted, in the space of buf.
-func recentGaps(buf *[intervalGaps]int64, readings []Reading) []int64 {
-	gaps := buf[:0]
-	for i := max(len(readings)-intervalGaps, 1); i < len(readings); i++ {
-		gaps = append(gaps, readings[i].TimeMs-readings[i-1].TimeMs)
-	}
-	slices.Sort(gaps)
-	return gaps
+	return readings[before-len(grid.Latest(readings[:before], grid.RecentGaps)):]
 }
 
 // onSteps returns the readings that fill buckets. An expression repeats a sample until its lookback

@@ -2,6 +2,7 @@ package history
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prometheus/prometheus/model/value"
 
@@ -76,15 +77,13 @@ func (c *Cursor) ownState(originMs int64) (State, *silence) {
 
 // usualGapMs is the time that a series is known to leave between readings, or 0.
 func (s *Set) usualGapMs(readings []Reading) int64 {
-	var buf [intervalGaps]int64
-	switch gaps := recentGaps(&buf, readings); {
-	case len(gaps) == 0:
-		return 0
-	case s.isSelector():
-		return gaps[len(gaps)/2]
-	case gaps[len(gaps)-1] > s.readingStepMs:
-		// An expression over a rarely sampled metric comes and goes with the lookback.
-		return gaps[len(gaps)-1]
+	if s.isSelector() {
+		return grid.Record(readings).IntervalMs(grid.RecentGaps)
+	}
+	// An expression over a rarely sampled metric comes and goes with the lookback.
+	var room [grid.RecentGaps]int64
+	if gaps := grid.Record(readings).AppendGaps(room[:0], grid.RecentGaps); len(gaps) > 0 && slices.Max(gaps) > s.readingStepMs {
+		return slices.Max(gaps)
 	}
 	return 0
 }
@@ -113,7 +112,7 @@ func (s *Set) Lifetime(series *Series) Span {
 		}
 		if !value.IsStaleNaN(head[len(head)-1].Value) {
 			// Fewer gaps lie in an origin's window than in the head, so only their sum bounds the usual one.
-			life.ToMs += max(MaxLagMs, 5*(life.ToMs-grid.Latest(head, intervalGaps)[0].TimeMs)/2)
+			life.ToMs += max(MaxLagMs, 5*(life.ToMs-grid.Latest(head, grid.RecentGaps)[0].TimeMs)/2)
 		}
 	}
 	if probes := series.probes; len(probes) > 0 {
