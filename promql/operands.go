@@ -3,10 +3,8 @@ package promql
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/prometheus/prometheus/model/labels"
-	"github.com/prometheus/prometheus/schema"
 )
 
 // operand is one series of an argument, with NaN at the steps where it has no value.
@@ -15,41 +13,19 @@ type operand struct {
 	values perStep
 }
 
-// operands holds a threshold or an amount that is given as a vector, grouped by the label names that its series have.
-type operands []operandGroup
-
-type operandGroup struct {
-	names []string
-	// byLabels is keyed by the labels' bytes. Series that differ in their name alone share a key.
-	byLabels map[string][]operand
-}
+// operands holds a threshold or an amount that is given as a vector.
+type operands struct{ ByLabels[operand] }
 
 func groupOperands(all []operand) (groups operands) {
-	places := map[string]int{}
 	for _, o := range all {
-		var names []string
-		own := o.labels.DropReserved(schema.IsMetadataLabel)
-		own.Range(func(l labels.Label) { names = append(names, l.Name) })
-		signature := strings.Join(names, "\xff")
-		place, known := places[signature]
-		if !known {
-			place, places[signature] = len(groups), len(groups)
-			groups = append(groups, operandGroup{names, map[string][]operand{}})
-		}
-		key := string(own.BytesWithLabels(nil, names...))
-		groups[place].byLabels[key] = append(groups[place].byLabels[key], o)
+		groups.Add(o.labels, o)
 	}
 	return groups
 }
 
-// match returns the value at each step of the one operand whose labels are all among the series' own.
+// match returns the value at each step of the one operand that serves a series.
 func (groups operands) match(series labels.Labels, param Param, steps int) (perStep, error) {
-	var found []operand
-	var key []byte
-	for _, group := range groups {
-		key = series.BytesWithLabels(key, group.names...)
-		found = append(found, group.byLabels[string(key)]...)
-	}
+	found := groups.Serving(series)
 	switch len(found) {
 	case 0:
 		return perStep{math.NaN()}, nil

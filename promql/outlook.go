@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/prometheus/prometheus/model/labels"
-	"github.com/prometheus/prometheus/schema"
 	"github.com/prometheus/prometheus/util/annotations"
 
 	"prism/forecaster"
@@ -51,11 +50,4 @@ func Outlooks[T any](ctx context.Context, e *Engine, req OutlookRequest, look fu
 		o.HorizonMs, o.Diagnosis = in.horizonMs, forecast.Diagnosis()
 		return look(Outlook{Labels: series, OriginMs: in.originMs, Record: cursor.Record(), Forecast: forecast}), nil
 	})
-}
-
-// LabelsAmong reports whether the labels of one series, its name aside, are all among another's.
-func LabelsAmong(some, all labels.Labels) bool {
-	among := true
-	some.Range(func(l labels.Label) { among = among && (schema.IsMetadataLabel(l.Name) || all.Get(l.Name) == l.Value) })
-	return among
 }

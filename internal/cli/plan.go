@@ -104,17 +104,19 @@ func (c *Plan) loadDemand(ctx context.Context, console Console, terms *plan.Term
 	if openers, err = all.load(ctx, console, need{}); err != nil {
 		return nil, err
 	}
+	var capacities []plan.Capacity
 	openers = slices.DeleteFunc(openers, func(o opener) bool {
 		if !strings.EqualFold(o.labels.Get("__name__"), name) {
 			return !in.wants(o.name)
 		}
 		if record := o.record(); len(record) > 0 {
-			terms.Capacities = append(terms.Capacities, plan.Capacity{Labels: o.labels, GPUs: record.Last().Value})
+			capacities = append(capacities, plan.Capacity{Labels: o.labels, GPUs: record.Last().Value})
 		}
 		return true
 	})
+	terms.Capacities = plan.NewCapacities(capacities...)
 	switch {
-	case len(terms.Capacities) == 0:
+	case len(capacities) == 0:
 		return nil, &plan.ParameterError{Name: "capacity", Err: fmt.Errorf("%.80q is neither a number nor a series of the file", name)}
 	case len(openers) == 0:
 		return nil, errors.New("no series is left to plan for, beside the capacity")

@@ -22,22 +22,36 @@ type Capacity struct {
 }
 
 // Capacities are those of all series.
-type Capacities []Capacity
+type Capacities struct {
+	all []Capacity
+	// places holds the place of each in all.
+	places promql.ByLabels[int]
+}
+
+// NewCapacities makes them quick to find by a series' labels.
+func NewCapacities(all ...Capacity) Capacities {
+	c := Capacities{all: all}
+	for i, one := range all {
+		c.places.Add(one.Labels, i)
+	}
+	return c
+}
 
 // QueryCapacities evaluates an expression.
-func QueryCapacities(ctx context.Context, engine stockql.QueryEngine, live storage.Queryable, text string, at time.Time) (found Capacities, _ error) {
+func QueryCapacities(ctx context.Context, engine stockql.QueryEngine, live storage.Queryable, text string, at time.Time) (Capacities, error) {
 	query, err := engine.NewInstantQuery(ctx, live, nil, text, at)
 	if err != nil {
-		return nil, &ParameterError{"capacity", err}
+		return Capacities{}, &ParameterError{"capacity", err}
 	}
 	defer query.Close()
 	result := query.Exec(ctx)
 	if result.Err != nil {
-		return nil, result.Err
+		return Capacities{}, result.Err
 	}
+	var found []Capacity
 	switch value := result.Value.(type) {
 	case stockql.Scalar:
-		found = Capacities{{GPUs: value.V}}
+		found = []Capacity{{GPUs: value.V}}
 	case stockql.Vector:
 		for _, sample := range value {
 			if sample.H == nil {
@@ -46,44 +60,51 @@ func QueryCapacities(ctx context.Context, engine stockql.QueryEngine, live stora
 		}
 	}
 	if found = slices.DeleteFunc(found, func(c Capacity) bool { return !numbers.IsFinite(c.GPUs) }); len(found) == 0 {
-		return nil, &ParameterError{"capacity", fmt.Errorf("%.80q has no value at %s", text, at.Format(time.RFC3339))}
+		return Capacities{}, &ParameterError{"capacity", fmt.Errorf("%.80q has no value at %s", text, at.Format(time.RFC3339))}
 	}
-	return found, nil
+	return NewCapacities(found...), nil
 }
 
 // of is the one capacity of a series, or nil if no capacity is given.
 func (c Capacities) of(series labels.Labels) (*Capacity, error) {
-	if len(c) == 0 {
+	if len(c.all) == 0 {
 		return nil, nil
 	}
-	switch matching := c.For(series); len(matching) {
+	switch matching := c.places.Serving(series); len(matching) {
 	case 0:
 		return nil, errors.New("no capacity has its labels")
 	case 1:
-		return &matching[0], nil
+		return &c.all[matching[0]], nil
 	default:
 		return nil, fmt.Errorf("%d capacities have its labels; add them up with sum by (…)", len(matching))
 	}
 }
 
 // For keeps the capacities that serve any of the series.
-func (c Capacities) For(series ...labels.Labels) (kept Capacities) {
-	for _, one := range c {
-		if slices.ContainsFunc(series, func(s labels.Labels) bool { return promql.LabelsAmong(one.Labels, s) }) {
+func (c Capacities) For(series ...labels.Labels) Capacities {
+	serves := make([]bool, len(c.all))
+	for _, s := range series {
+		for _, place := range c.places.Serving(s) {
+			serves[place] = true
+		}
+	}
+	var kept []Capacity
+	for place, one := range c.all {
+		if serves[place] {
 			kept = append(kept, one)
 		}
 	}
-	return kept
+	return NewCapacities(kept...)
 }
 
 // Total is one capacity for all series together, or none.
 func (c Capacities) Total() Capacities {
-	if len(c) == 0 {
-		return nil
+	if len(c.all) == 0 {
+		return c
 	}
 	var total Capacity
-	for _, one := range c {
+	for _, one := range c.all {
 		total.GPUs += one.GPUs
 	}
-	return Capacities{total}
+	return NewCapacities(total)
 }

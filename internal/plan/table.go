@@ -62,7 +62,7 @@ func (r Result) record(p Plan, period Period, whole bool) (row record) {
 	row.addBand("peak", period.Peak)
 	row.addBand("gpu_hours", period.GPUHours)
 	row.addBand("needed", period.Needed)
-	if len(r.Capacities) > 0 {
+	if len(r.Capacities.all) > 0 {
 		row.add("to_add", orNil(period.ToAdd))
 		first, s := len(row.cells), cmp.Or(p.Capacity, &Shortage{})
 		row.add("capacity", s.GPUs)

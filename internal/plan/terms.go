@@ -113,7 +113,7 @@ func (t *Terms) setCapacity(text string) error {
 		return nil
 	}
 	gpus, err := parseAmount(text, "", "1024")
-	t.Capacities = Capacities{{GPUs: gpus}}
+	t.Capacities = NewCapacities(Capacity{GPUs: gpus})
 	return err
 }
 
