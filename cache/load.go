@@ -37,7 +37,7 @@ func (c *Cache) answer(ctx context.Context, key string, req history.Request) (*H
 			if old, ok := c.memory.get(key); ok && c.usable(old, req) {
 				return nil, nil
 			}
-			if err := c.earlierRefusal(key, req); err != nil {
+			if err := c.earlierRefusal(ctx, req); err != nil {
 				return nil, err
 			}
 			if err := c.fillSlots.Acquire(ctx, 1); err != nil {
@@ -112,8 +112,11 @@ func (c *Cache) fill(callerCtx context.Context, key string, req history.Request,
 	filled := c.opts.Now()
 	set, err := c.load(ctx, key, req, nil)
 	if err != nil {
-		c.noteRefusal(key, req, err)
-		return nil, c.explain(ctx, err)
+		err = c.explain(ctx, err)
+		if c.isCurrent(key) {
+			c.noteRefusal(ctx, req, err)
+		}
+		return nil, err
 	}
 	c.memory.noteFill(key, set.Bytes())
 	if history.LacksData(set.Warnings) || !c.isCurrent(key) {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -176,6 +177,45 @@ func TestARefusedHistoryIsNotReadAgainAtOnce(t *testing.T) {
 
 	panel.Origins = history.At(start)
 	require.False(t, refused(panel), "a shorter range needs less")
+}
+
+func TestOnlyThePageThatTheUpstreamRefusedIsAskedForAgain(t *testing.T) {
+	r := newRig(t, remote.ModeQuery)
+	var requests atomic.Int64
+	r.serve(func(w http.ResponseWriter, req *http.Request) {
+		requests.Add(1)
+		if denseAt := float64(start-hour) / 1000; promtest.Seconds(req, "start") < denseAt && denseAt < promtest.Seconds(req, "end")+60 {
+			http.Error(w, "too many samples", http.StatusUnprocessableEntity)
+			return
+		}
+		r.prom.Handler.ServeHTTP(w, req)
+	})
+	cache := r.cache(Options{})
+	for retry := range 3 {
+		_, err := cache.History(t.Context(), r.requestOf("sum(x)"))
+		require.ErrorContains(t, err, "too many samples")
+		require.Equal(t, retry > 0, requests.Swap(0) == 1)
+		r.advance(1)
+	}
+	r.serve(r.prom.Handler.ServeHTTP)
+	r.requireRight(cache, r.requestOf("sum(x)"))
+}
+
+func TestASlowHistoryIsLeftAloneOnlyIfForecastsCanDoWithoutIt(t *testing.T) {
+	for optional, fills := range map[bool]int{true: 1, false: 3} {
+		r := newRig(t, remote.ModeAuto)
+		r.before = func(ctx context.Context, _ history.Span) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		cache, req := r.cache(Options{FillTimeout: time.Millisecond}), r.request()
+		req.Optional = optional
+		for range 3 {
+			_, err := cache.History(t.Context(), req)
+			require.ErrorContains(t, err, "--cache.fill-timeout")
+		}
+		require.EqualValues(t, fills, r.fills.Load())
+	}
 }
 
 func TestAHangingUpstreamIsNamed(t *testing.T) {

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -14,9 +15,10 @@ const (
 	maxRefusals = 1024
 )
 
-// refusal is a full read that ran into a limit, which it would again.
+// refusal is a full read that failed, as it probably would again.
 type refusal struct {
-	err     *limits.Error
+	// repeat returns the failure without making the read, or nil once that is worth another try.
+	repeat  func(context.Context) error
 	expires time.Time
 	// rangeMs is the time from the request's first origin to its last. A shorter range needs less.
 	rangeMs int64
@@ -24,16 +26,50 @@ type refusal struct {
 
 func rangeMs(req history.Request) int64 { return req.Origins.LastMs - req.Origins.FirstMs }
 
-func (c *Cache) noteRefusal(key string, req history.Request, err error) {
+// refusalKey stays the same while series come and go.
+func (c *Cache) refusalKey(ctx context.Context, req history.Request) string {
+	if req.Unnarrowed != "" {
+		req.Matchers, req.Expr = nil, req.Unnarrowed
+	}
+	return c.keyOf(ctx, req)
+}
+
+// repeaterOf returns nil for a failure that says nothing about the next read.
+func repeaterOf(req history.Request, err error) func(context.Context) error {
 	if limit, ok := errors.AsType[*limits.Error](err); ok {
-		// A range that moves with the clock varies by up to a step.
-		c.refusals.Add(key, refusal{err: limit, expires: c.opts.Now().Add(refusalLife), rangeMs: rangeMs(req) - req.Origins.EveryMs})
+		return func(context.Context) error { return limit }
+	}
+	upstream, ok := errors.AsType[*limits.UpstreamError](err)
+	switch {
+	case !ok:
+		return nil
+	case req.Optional && upstream.Type == "timeout":
+		// Waiting for it again would hold up each answer that can do without it.
+		return func(context.Context) error { return upstream }
+	default:
+		// An upstream in trouble refuses in the same words, and must be read as soon as it recovers.
+		return upstream.Again
 	}
 }
 
-func (c *Cache) earlierRefusal(key string, req history.Request) error {
-	if r, ok := c.refusals.Get(key); ok && c.opts.Now().Before(r.expires) && rangeMs(req) >= r.rangeMs {
-		return r.err
+func (c *Cache) noteRefusal(ctx context.Context, req history.Request, err error) {
+	if repeat := repeaterOf(req, err); repeat != nil {
+		// A range that moves with the clock varies by up to a step.
+		c.refusals.Add(c.refusalKey(ctx, req), refusal{repeat, c.opts.Now().Add(refusalLife), rangeMs(req) - req.Origins.EveryMs})
 	}
-	return nil
+}
+
+func (c *Cache) earlierRefusal(ctx context.Context, req history.Request) error {
+	key := c.refusalKey(ctx, req)
+	r, ok := c.refusals.Get(key)
+	if !ok || !c.opts.Now().Before(r.expires) || rangeMs(req) < r.rangeMs {
+		return nil
+	}
+	err := r.repeat(ctx)
+	if err == nil {
+		c.refusals.Remove(key)
+	} else if ctx.Err() != nil {
+		return c.callerLeft(ctx)
+	}
+	return err
 }

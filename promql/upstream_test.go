@@ -5,6 +5,8 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -72,6 +74,39 @@ func TestSeriesThatHaveEndedCountTowardsNoLimit(t *testing.T) {
 		_, err = f.try("prism_peak(x, 1h)", span(midnight-day, midnight, 2*hour))
 		require.ErrorContains(t, err, "--upstream.max-series")
 	}
+}
+
+func TestYearsThatTheUpstreamRefusesAreNotReadAtEachRefresh(t *testing.T) {
+	f := newFixture(t, midnight)
+	f.add(`x{pod="old"}`, midnight-60*day, midnight+hour, 5*minute, flat(7))
+	var refusing atomic.Bool
+	var pages atomic.Int64
+	histories, err := cache.New(clientOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/v1/query_range" && strings.Contains(r.FormValue("query"), "pod=~") {
+			if pages.Add(1); refusing.Load() && promtest.Seconds(r, "end") > float64(midnight-40*day)/1000 {
+				http.Error(w, "too many chunks", http.StatusUnprocessableEntity)
+				return
+			}
+		}
+		f.Handler.ServeHTTP(w, r)
+	})), cache.Options{Now: f.engine.opts.Now})
+	require.NoError(t, err)
+	defer histories.Close()
+	f.engine.opts.Source = histories
+
+	const query = "prism_forecast(x, 90d)"
+	refusing.Store(true)
+	for refresh := range 4 {
+		// Each new pod makes for another query of the years before.
+		f.nowMs += minute
+		f.add(fmt.Sprintf(`x{pod="%d"}`, refresh), f.nowMs, midnight+hour, minute, flat(7))
+		answer := f.now(query)
+		require.Len(t, answer.points, refresh+2)
+		require.Contains(t, answer.notes, "too many chunks")
+		require.Equal(t, refresh > 0, pages.Swap(0) == 1, "refresh %d asks for nothing but the refused page", refresh)
+	}
+	refusing.Store(false)
+	require.NotContains(t, f.now(query).notes, "could not be read")
 }
 
 func TestAHangingUpstreamIsBlamedForATimeout(t *testing.T) {

@@ -178,6 +178,9 @@ func (c *Client) exchange(ctx context.Context, req request, body *reply, decode 
 		if resp.StatusCode == http.StatusTooManyRequests {
 			refused.Err = &throttledError{refused.Err, retryAfter(resp.Header.Get("Retry-After"))}
 		}
+		if mayBeTooLarge(refused) {
+			refused.Again = func(ctx context.Context) error { return c.do(ctx, req, func(*reply) error { return nil }) }
+		}
 		return refused
 	}
 	body.contentType, body.body = resp.Header.Get("Content-Type"), resp.Body

@@ -38,6 +38,10 @@ type Request struct {
 	StepsOnly bool
 	// MostSeries, if set, lets a full read end early with ErrManySeries. An answer may still hold more.
 	MostSeries int
+	// Optional is set if forecasts can be made without this history.
+	Optional bool
+	// Unnarrowed is the query before it was narrowed to the series that are live just now, if it was.
+	Unnarrowed string
 }
 
 // ErrManySeries means that a request matches more than its MostSeries.

@@ -1,6 +1,9 @@
 package limits
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+)
 
 // Error is the refusal of work that is over a configured limit.
 type Error struct {
@@ -23,6 +26,9 @@ type UpstreamError struct {
 	// Type is the errorType of a Prometheus-style reply, such as "bad_data" or "timeout".
 	Type string
 	Err  error
+	// Again is set if the request may have been refused for its size. It sends that one request
+	// again, as the context's caller, and returns nil if the upstream now accepts it.
+	Again func(context.Context) error
 }
 
 func (e *UpstreamError) Error() string { return "upstream: " + e.Err.Error() }

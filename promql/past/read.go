@@ -127,7 +127,9 @@ func (h *Histories) readLonger(ctx context.Context, source cache.Source, n need,
 		ctx, giveUp = context.WithCancel(ctx)
 		defer time.AfterFunc(min(time.Until(deadline)/2, longestWait), giveUp).Stop()
 	}
-	found, err := source.History(ctx, h.request.longer(n, series))
+	request := h.request.longer(n, series)
+	request.Unnarrowed = h.request.longer(n, nil).Query()
+	found, err := source.History(ctx, request)
 	if ctx.Err() != nil && err != nil {
 		return errSlow
 	} else if err != nil {
@@ -159,7 +161,7 @@ func (h *Histories) warn(texts ...string) {
 
 // longer is the request that meets a need of some series as cheaply as it can be met.
 func (r Request) longer(n need, series []*history.Series) history.Request {
-	request := history.Request{StepMs: n.window.StepMs, LengthMs: n.window.LengthMs, Origins: r.Origins}
+	request := history.Request{StepMs: n.window.StepMs, LengthMs: n.window.LengthMs, Origins: r.Origins, Optional: true}
 	matchers := matchersOf(series)
 	if r.IsSelector() {
 		// The few samples of a rare series are all read, as its steps might miss them.
