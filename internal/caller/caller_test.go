@@ -95,6 +95,42 @@ func TestWhoMayBorrowCredentials(t *testing.T) {
 	}
 }
 
+func TestCommonClientsAndProxiesMayBorrowCredentials(t *testing.T) {
+	lending := Lending{Token: true, Always: true}
+	// Of each, the headers that stay the same, and those that change from one request to the next.
+	for client, headers := range map[string][2]string{
+		"curl and KEDA": {"User-Agent Accept Accept-Encoding"},
+		"a browser": {
+			"User-Agent Cookie Origin Accept-Language Sec-Ch-Ua Sec-Ch-Ua-Platform Sec-Gpc Dnt",
+			"Referer Sec-Fetch-Mode Sec-Fetch-User Priority If-None-Match Upgrade-Insecure-Requests Access-Control-Request-Method Purpose Last-Event-Id",
+		},
+		"Grafana": {
+			"X-Grafana-Id X-Grafana-Org-Id X-Grafana-User X-Grafana-Device-Id X-Datasource-Uid",
+			"X-Plugin-Id X-Dashboard-Uid X-Dashboard-Title X-Panel-Id X-Panel-Plugin-Id X-Query-Group-Id X-Grafana-From-Expr FromAlert X-Rule-Uid",
+		},
+		"Prometheus": {"User-Agent Content-Encoding Content-Type X-Prometheus-Remote-Read-Version X-Prometheus-Scrape-Timeout-Seconds"},
+		"tracing":    {"", "Traceparent Tracestate Baggage B3 X-B3-TraceId X-B3-Sampled Sentry-Trace X-Datadog-Trace-Id X-Ot-Span-Context Request-Id"},
+		"nginx, Traefik and Kong": {
+			"Forwarded Via X-Real-Ip X-Scheme X-Forwarded-For X-Forwarded-Host X-Forwarded-Port X-Forwarded-Proto X-Forwarded-Prefix X-Forwarded-Ssl",
+			"X-Request-Id X-Original-Uri X-Forwarded-Uri X-Forwarded-Method X-Forwarded-Path X-Replaced-Path X-Kong-Request-Id",
+		},
+		"Envoy":      {"X-Envoy-External-Address X-Envoy-Peer-Metadata X-Forwarded-Client-Cert", "X-Envoy-Attempt-Count X-Envoy-Original-Path"},
+		"Cloudflare": {"Cdn-Loop Cf-Connecting-Ip Cf-Ipcountry Cf-Ipcity Cf-Visitor Cf-Ew-Via Cf-Worker Cf-Warp-Tag-Id True-Client-Ip", "Cf-Ray Cf-Request-Id"},
+		"the clouds": {"CloudFront-Viewer-Country X-Azure-ClientIP X-Original-Host", "X-Amzn-Trace-Id X-Amz-Cf-Id X-Cloud-Trace-Context X-Azure-Ref X-Appgw-Trace-Id"},
+	} {
+		for _, name := range strings.Fields(headers[0] + " " + headers[1]) {
+			require.NoError(t, lending.Admit(with(name, "a")), client)
+		}
+		for _, name := range strings.Fields(headers[1]) {
+			require.Equal(t, with(name, "a").Key(), with(name, "b").Key(), "%s would cause a full read at each request", name)
+		}
+	}
+	for _, name := range strings.Fields(`X-Scope-OrgID Thanos-Tenant AccountID X-Namespace X-Forwarded-Tenant X-Forwarded-User X-Forwarded-Email
+		X-Forwarded-Groups X-Forwarded-Access-Token X-Auth-Request-User Cf-Access-Authenticated-User-Email Cf-Access-Jwt-Assertion`) {
+		require.ErrorContains(t, lending.Admit(with(name, "a")), "--upstream.allow-header", name)
+	}
+}
+
 func TestDifferentCallersHaveDifferentKeys(t *testing.T) {
 	seen := map[[32]byte]Identity{}
 	for _, caller := range []Identity{
