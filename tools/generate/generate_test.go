@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/prometheus/common/model"
@@ -33,6 +34,20 @@ func TestStockPrometheusAcceptsItsFiles(t *testing.T) {
 	for _, name := range []string{"remote-read", "scrape"} {
 		_, err := config.LoadFile("../../deploy/prometheus/"+name+".yml", false, logger)
 		require.NoError(t, err, name)
+	}
+}
+
+func TestEveryRemoteReadSnippetKeepsExternalLabels(t *testing.T) {
+	for _, file := range []string{
+		"deploy/prometheus/remote-read.yml", "deploy/kubernetes/remote-read.patch.yml", "docs/alerting.md", "web/ui/src/pages/takeaway/files.ts",
+	} {
+		t.Run(file, func(t *testing.T) {
+			text, err := os.ReadFile("../../" + file)
+			require.NoError(t, err)
+			entries := regexp.MustCompile(`(?m)^[ -]*url: .*/api/v1/read`).FindAll(text, -1)
+			require.NotEmpty(t, entries)
+			require.Len(t, regexp.MustCompile(`(?mi)^[ -]*filter_?external_?labels: false$`).FindAll(text, -1), len(entries))
+		})
 	}
 }
 
