@@ -27,11 +27,12 @@ func (s *server) admit(ctx context.Context, p *params) (_ context.Context, leave
 	if timeout > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w: the request's timeout is %s", context.DeadlineExceeded, timeout))
 	}
-	if err := s.gate.enter(ctx); err != nil {
+	endTurn, err := s.gate.enter(ctx, partyOf(ctx))
+	if err != nil {
 		cancel()
 		return nil, nil, err
 	}
-	leave = func() { s.gate.leave(); cancel() }
+	leave = func() { endTurn(); cancel() }
 	if err := limits.Take(ctx, parseBytes); err != nil {
 		leave()
 		return nil, nil, err

@@ -25,6 +25,7 @@ type client struct {
 	http.ResponseWriter
 	control *http.ResponseController
 	server  *server
+	address string
 	// held is the memory that the reply keeps from others. It is nil for one that passes through.
 	held func() int64
 	// shared is what the request holds of the clients' share.
@@ -41,7 +42,7 @@ func clientOf(ctx context.Context) *client { return ctx.Value(clientKey{}).(*cli
 // withDeadlines gives each request a client.
 func (s *server) withDeadlines(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &client{ResponseWriter: w, control: http.NewResponseController(w), server: s}
+		c := &client{ResponseWriter: w, control: http.NewResponseController(w), server: s, address: r.RemoteAddr}
 		r = r.WithContext(context.WithValue(r.Context(), clientKey{}, c))
 		if r.ContentLength != 0 {
 			body := &upload{ReadCloser: r.Body, control: c.control, doneBy: time.Now().Add(readTimeout)}

@@ -109,10 +109,11 @@ func (s *server) answerReadQuery(ctx context.Context, query *prompb.Query) (stor
 	if !promql.IsForecastSelector(matchers) {
 		return storage.EmptySeriesSet(), nil
 	}
-	if err := s.gate.enter(ctx); err != nil {
+	leave, err := s.gate.enter(ctx, partyOf(ctx))
+	if err != nil {
 		return nil, err
 	}
-	defer s.gate.leave()
+	defer leave()
 	hints := storage.SelectHints{
 		Start: query.StartTimestampMs, End: query.EndTimestampMs,
 		Step: query.Hints.GetStepMs(), Range: query.Hints.GetRangeMs(), Func: query.Hints.GetFunc(),
