@@ -6,11 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+
 	"prism/internal/history"
 )
 
 // Thanos keeps old data only downsampled, and serves that only when it is asked to. It then prefers
-// it to raw data, whose peaks it has lost, so it is asked to only where the finer data runs out.
+// it to raw data, whose detail it has lost, so it is asked to only where the finer data runs out.
 
 const (
 	// alwaysRawMs is the age below which nothing is downsampled: Thanos waits for blocks of 40 hours.
@@ -20,10 +23,10 @@ const (
 )
 
 // coarser lists the resolutions of downsampled data, finest first.
-var coarser = []string{"5m", "1h"}
+var coarser = []int64{5 * minuteMs, hourMs}
 
-func (q query) at(resolution string) query {
-	q.resolution = resolution
+func (q query) at(resolutionMs int64) query {
+	q.resolutionMs = resolutionMs
 	return q
 }
 
@@ -34,7 +37,7 @@ func (c *Client) byResolution(ctx context.Context, q query, span history.Span, r
 	return c.fromResolution(ctx, q, coarser, span, read)
 }
 
-func (c *Client) fromResolution(ctx context.Context, q query, others []string, span history.Span, read func(query, history.Span) error) error {
+func (c *Client) fromResolution(ctx context.Context, q query, others []int64, span history.Span, read func(query, history.Span) error) error {
 	if len(others) == 0 || !mayBeDownsampled(span.FromMs) {
 		return read(q, span)
 	}
@@ -42,18 +45,18 @@ func (c *Client) fromResolution(ctx context.Context, q query, others []string, s
 	if err != nil {
 		return err
 	}
-	for i, resolution := range others {
+	for i, resolutionMs := range others {
 		if lackingMs == span.FromMs {
 			break
 		}
-		found, err := c.hasData(ctx, q.at(resolution), lackingMs, sparsestMs)
+		found, err := c.hasData(ctx, q.at(resolutionMs), lackingMs, sparsestMs)
 		if err != nil {
 			return err
 		}
 		if found {
 			// The finer data begins somewhere in the next hour, all of which the coarser covers.
 			older := history.Span{FromMs: span.FromMs, ToMs: min(lackingMs+hourMs, span.ToMs)}
-			if err := c.fromResolution(ctx, q.at(resolution), others[i+1:], older, read); err != nil {
+			if err := c.fromResolution(ctx, q.at(resolutionMs), others[i+1:], older, read); err != nil {
 				return err
 			}
 			span.FromMs = older.ToMs
@@ -97,12 +100,41 @@ func (c *Client) downsampledAt(ctx context.Context, q query, span history.Span) 
 	}
 	// Each resolution falls back on the finer ones, so the first without data ends the search.
 	finest := q
-	for _, resolution := range slices.Backward(slices.Concat([]string{""}, coarser)) {
-		found, err := c.hasData(ctx, q.at(resolution), span.ToMs, max(span.LengthMs(), hourMs))
+	for _, resolutionMs := range slices.Backward(slices.Concat([]int64{0}, coarser)) {
+		found, err := c.hasData(ctx, q.at(resolutionMs), span.ToMs, max(span.LengthMs(), hourMs))
 		if err != nil || !found {
-			return finest, finest.resolution != "", err
+			return finest, finest.resolutionMs > 0, err
 		}
-		finest = q.at(resolution)
+		finest = q.at(resolutionMs)
 	}
 	return q, false, nil
+}
+
+// queryExtremes reads the highest and lowest raw sample behind each downsampled one. Thanos keeps
+// them beside the mean, and picks among the three by the function around the selector.
+func (c *Client) queryExtremes(ctx context.Context, selector query, page history.Span, sink resultSink) error {
+	// A downsampled sample lies just before a multiple of its resolution.
+	run := page.Steps(selector.resolutionMs)
+	if run.Len() == 0 {
+		return nil
+	}
+	for _, function := range []string{"max_over_time", "min_over_time"} {
+		if err := c.queryRange(ctx, selector.asking("%s(%s[%dms])", function, selector.expr, run.EveryMs), run, sink); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extremes is the sink for a selector's extremes, which come without the metric's name. It is nil
+// if the selector does not give that name.
+func (r *historyRead) extremes() *resultSink {
+	i := slices.IndexFunc(r.req.Matchers, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual })
+	if i < 0 {
+		return nil
+	}
+	sink := r.limited(func(lset labels.Labels, extremes []history.Reading) error {
+		return r.into.AddExtremes(labels.NewBuilder(lset).Set(model.MetricNameLabel, r.req.Matchers[i].Value).Labels(), extremes)
+	})
+	return &sink
 }

@@ -1,10 +1,13 @@
 package remote
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,7 +17,9 @@ import (
 	"github.com/prometheus/prometheus/promql/promqltest"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
 
+	"prism/forecaster/grid"
 	"prism/internal/history"
 	"prism/internal/promapi"
 	"prism/internal/promtest"
@@ -234,4 +239,55 @@ func TestDownsampledDataIsReadWhereRawDataRunsOut(t *testing.T) {
 			require.True(t, outline.Agrees(spot[0], tally), "%s has %v at %v", query, tally, spot[0])
 		}
 	}
+}
+
+func TestDownsampledDataKeepsItsExtremes(t *testing.T) {
+	const rawFromMs = now - 2*day
+	random := rand.New(rand.NewPCG(1, 1))
+	raw, recent := promtest.New(t, promapi.Options{}), promtest.New(t, promapi.Options{})
+	aggregates := map[string]*promtest.Prometheus{}
+	for _, function := range []string{"max_over_time", "min_over_time", ""} {
+		aggregates[function] = promtest.New(t, promapi.Options{})
+	}
+	for _, lset := range []labels.Labels{series("x", "i", "0"), series("x", "i", "1")} {
+		firstMs := grid.Floor(now-7*day, hour)
+		values := make([]float64, (now-firstMs)/minute+5)
+		for i := range values {
+			values[i] = 50 + random.NormFloat64() + []float64{40, -40, 0}[min(random.IntN(60), 2)]
+		}
+		valueAt := func(timeMs int64) float64 { return values[(timeMs-firstMs)/minute] }
+		raw.Add(lset, firstMs+1000, now, minute, valueAt)
+		recent.Add(lset, grid.Floor(rawFromMs, minute)+1000, now, minute, valueAt)
+		for function, reduce := range map[string]func([]float64) float64{
+			"max_over_time": slices.Max[[]float64], "min_over_time": slices.Min[[]float64], "": func(v []float64) float64 { return stat.Mean(v, nil) },
+		} {
+			aggregates[function].Add(lset, firstMs+5*minute-1, now, 5*minute, func(timeMs int64) float64 {
+				return reduce(values[(timeMs-firstMs)/minute-4:][:5])
+			})
+		}
+	}
+	// Like Thanos, the store picks an aggregate by the function around the selector.
+	thanos := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		function, _, _ := strings.Cut(r.FormValue("query"), "(")
+		if r.FormValue("max_source_resolution") == "" {
+			recent.Handler.ServeHTTP(w, r)
+		} else {
+			cmp.Or(aggregates[function], aggregates[""]).Handler.ServeHTTP(w, r)
+		}
+	})
+	historyOf := func(upstream http.Handler, query string) grid.History {
+		req := requestFor(query, history.At(now))
+		req.LengthMs = 6 * day
+		set, err := history.Uncached(clientOf(t, upstream, Options{Mode: ModeQuery})).History(t.Context(), req)
+		require.NoError(t, err)
+		require.Len(t, set.Series, 2)
+		cursor := set.Cursor()
+		cursor.Reset(set.Series[1])
+		return cursor.History(now)
+	}
+	want, got, means := historyOf(raw.Handler, "x"), historyOf(promtest.Aligning(thanos), "x"), historyOf(thanos, `{__name__=~"x|y"}`)
+	require.Equal(t, want.Highs, got.Highs)
+	require.Equal(t, want.Lows, got.Lows)
+	require.NotEqual(t, want.Highs, means.Highs, "a selector of several names has only the means")
+	require.Equal(t, fmt.Sprint(means.Values, means.Means), fmt.Sprint(got.Values, got.Means), "levels and totals stay those of the means")
 }

@@ -58,7 +58,7 @@ func (r *historyRead) selector(ctx context.Context) error {
 	return r.readRaw(ctx, func(known *abilities) error {
 		return r.decodeRemoteRead(ctx, known, r.req.Matchers, r.span, batchReadings, r.begin().add)
 	}, func() error {
-		if err := r.queryRaw(ctx, queryOf(r.req), r.span, r.begin()); err != nil {
+		if err := r.queryRaw(ctx, queryOf(r.req), r.span, r.begin(), r.extremes()); err != nil {
 			return err
 		}
 		return r.probe(ctx)

@@ -85,7 +85,7 @@ func (q *querier) selectByRemoteRead(ctx context.Context, matchers []*labels.Mat
 func (q *querier) selectByQuery(ctx context.Context, matchers []*labels.Matcher, span history.Span, hints *storage.SelectHints) ([]storage.Series, annotations.Annotations, error) {
 	selector := queryOf(history.Request{Matchers: matchers})
 	raw := newCollector(q.spent)
-	if err := q.client.queryRaw(ctx, selector, span, raw.sink(ctx)); err != nil {
+	if err := q.client.queryRaw(ctx, selector, span, raw.sink(ctx), nil); err != nil {
 		return nil, nil, err
 	}
 

@@ -7,7 +7,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
 	"prism/internal/history"
@@ -39,8 +41,8 @@ type query struct {
 	expr string
 	// selectors lists those in expr.
 	selectors func() []string
-	// resolution, if set, is the coarsest downsampled data that may answer.
-	resolution string
+	// resolutionMs, if set, is the coarsest downsampled data that may answer.
+	resolutionMs int64
 	// whole makes numberAt refuse an answer that warns of missing data.
 	whole bool
 }
@@ -67,8 +69,8 @@ func (c *Client) send(ctx context.Context, endpoint string, q query, form url.Va
 	form.Set("query", q.expr)
 	// Without this, VictoriaMetrics moves the steps of a range to suit its cache. Others ignore it.
 	form.Set("nocache", "1")
-	if q.resolution != "" {
-		form.Set("max_source_resolution", q.resolution)
+	if q.resolutionMs > 0 {
+		form.Set("max_source_resolution", model.Duration(q.resolutionMs*int64(time.Millisecond)).String())
 	}
 	req := formRequest(endpoint, form)
 	// A query frontend's cache would hide late samples, and a store that has come back.
@@ -158,13 +160,19 @@ func (c *Client) queryRange(ctx context.Context, q query, run history.Run, sink 
 }
 
 // queryRaw reads a selector's raw samples in the span. Prometheus 2 includes a page's left edge, so
-// the sink may see a sample twice, or one at span.FromMs.
-func (c *Client) queryRaw(ctx context.Context, selector query, span history.Span, sink resultSink) error {
+// the sink may see a sample twice, or one at span.FromMs. A sink for extremes, if there is one, gets
+// those of each downsampled page ahead of its means.
+func (c *Client) queryRaw(ctx context.Context, selector query, span history.Span, sink resultSink, extremes *resultSink) error {
 	return c.byResolution(ctx, selector, span, func(q query, span history.Span) error {
 		return pager{
 			unitMs: minRawPageMs, longestMs: maxRawPageMs,
 			weigh: c.scale(ctx, q, span, 1, 0),
 			read: counted(sink, func(page history.Span, sink resultSink) error {
+				if extremes != nil && q.resolutionMs > 0 {
+					if err := c.queryExtremes(ctx, q, page, *extremes); err != nil {
+						return err
+					}
+				}
 				return c.queryAt(ctx, q.asking("%s[%dms]", q.expr, page.LengthMs()), page.ToMs, sink)
 			}),
 		}.run(span)

@@ -294,5 +294,5 @@ func (d *draft) finish(set *Set) {
 	for _, column := range s.columns() {
 		column.freeze()
 	}
-	s.probes = grid.Ordered(s.probes)
+	s.probes, s.extremes = grid.Ordered(s.probes), nil
 }

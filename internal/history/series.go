@@ -30,6 +30,8 @@ type Series struct {
 	head []Reading
 	// probes holds the results of evaluating the query at origins.
 	probes []Reading
+	// extremes wait for their blocks to be sealed. A finished series has none.
+	extremes []Reading
 }
 
 type sealScratch struct {
@@ -57,7 +59,9 @@ func (s *Series) seal(anchorMs int64, set *Set) {
 	}
 	toMs := grid.Anchor(fresh[len(fresh)-1].TimeMs-1, set.stepMs) + grid.BlockMs(set.stepMs)
 	scratch.Reset()
-	set.reduce(&scratch.Blocks, fresh, Span{FromMs: fromMs, ToMs: toMs}, &scratch.readings)
+	span := Span{FromMs: fromMs, ToMs: toMs}
+	set.reduce(&scratch.Blocks, fresh, span, &scratch.readings)
+	s.widen(&scratch.Blocks, fresh, span, set.stepMs)
 	s.values.add(scratch.Values)
 	if !set.stepsOnly {
 		for i, summary := range scratch.Summaries() {
@@ -100,7 +104,7 @@ func (s *Series) columns() [columnCount]*column {
 // dataBytes is the memory that the series holds.
 func (s *Series) dataBytes() int64 {
 	size := allocated(int(unsafe.Sizeof(*s))) + allocated(int(s.Labels.ByteSize())) + int(unsafe.Sizeof(s))
-	size += (cap(s.head) + cap(s.probes)) * int(unsafe.Sizeof(Reading{}))
+	size += (cap(s.head) + cap(s.probes) + cap(s.extremes)) * int(unsafe.Sizeof(Reading{}))
 	for _, column := range s.columns() {
 		size += column.size()
 	}
