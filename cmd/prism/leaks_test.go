@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -97,21 +98,40 @@ func TestViewersShareAHistoryOnlyByTheOperatorsWord(t *testing.T) {
 	}
 }
 
+// startFailure is the log of a prism that never listens: a missing rule file stops each start that gets past the checks.
+func startFailure(t *testing.T, flags ...string) string {
+	var log bytes.Buffer
+	require.NotZero(t, newProgram(nil, io.Discard, &log).run(t.Context(), append([]string{"serve", "--rules.file=missing.yml"}, flags...)))
+	return log.String()
+}
+
 func TestServeRefusesToLendCredentialsToTheNetwork(t *testing.T) {
-	// The missing rule file stops each start that gets past the check, so nothing ever listens.
-	start := func(flags ...string) string {
-		var log bytes.Buffer
-		require.NotZero(t, newProgram(nil, io.Discard, &log).run(t.Context(), append([]string{"serve", "--rules.file=missing.yml"}, flags...)))
-		return log.String()
-	}
 	address := promtest.FreeAddress(t)
 	for _, settings := range []string{"authorization: {credentials: a}", "http_headers: {X-Api-Key: {secrets: [a]}}", "basic_auth: {username: a}"} {
 		flags := []string{"--upstream.url=http://" + address, "--upstream.config.file=" + tempFileWith(t, settings)}
-		require.Regexp(t, `--web.listen-address.*--web.config.file.*--upstream.lend-credentials`, start(flags...))
-		require.Contains(t, start(append(flags, "--upstream.lend-credentials")...), "missing.yml")
+		require.Regexp(t, `--web.listen-address.*--web.config.file.*--upstream.lend-credentials`, startFailure(t, flags...))
+		require.Contains(t, startFailure(t, append(flags, "--upstream.lend-credentials")...), "missing.yml")
 	}
-	require.Contains(t, start("--upstream.url=http://bob:secret@"+address), "--upstream.lend-credentials")
-	require.Contains(t, start("--upstream.url=http://"+address, "--upstream.config.file="+tempFileWith(t, "tls_config: {server_name: a}")), "missing.yml")
+	require.Contains(t, startFailure(t, "--upstream.url=http://bob:secret@"+address), "--upstream.lend-credentials")
+}
+
+func TestOnlyAVerifiedClientCertificateGuardsLentCredentials(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	certFile, keyFile := certificateFiles(t, server)
+	start := func(upstreamTLS, listenerTLS string) string {
+		return startFailure(t, "--upstream.url="+server.URL, "--upstream.config.file="+tempFileWith(t, "tls_config: {"+upstreamTLS+"}"),
+			"--web.config.file="+tempFileWith(t, fmt.Sprintf("tls_server_config: {cert_file: %s, key_file: %s, %s}", certFile, keyFile, listenerTLS)))
+	}
+	own := fmt.Sprintf("cert_file: %s, key_file: %s", certFile, keyFile)
+	for _, open := range []string{
+		"", "client_auth_type: RequireAnyClientCert", "client_auth_type: RequireAndVerifyClientCert",
+		"client_auth_type: VerifyClientCertIfGiven, client_ca_file: " + certFile,
+	} {
+		require.Contains(t, start(own, open), "--upstream.lend-credentials", open)
+	}
+	require.Contains(t, start(own, "client_auth_type: RequireAndVerifyClientCert, client_ca_file: "+certFile), "missing.yml")
+	require.Contains(t, start("ca_file: "+certFile, ""), "missing.yml", "a CA alone is no credential")
 }
 
 func TestUnderLentCredentialsACallerPicksNoTenant(t *testing.T) {

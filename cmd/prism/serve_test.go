@@ -125,6 +125,14 @@ func constantUpstream(t *testing.T, value float64) *promtest.Prometheus {
 	return prom
 }
 
+// certificateFiles lets prism borrow a test server's certificate, which is for 127.0.0.1.
+func certificateFiles(t *testing.T, server *httptest.Server) (certFile, keyFile string) {
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	require.NoError(t, err)
+	return tempFileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))),
+		tempFileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+}
+
 func TestServeWithTLSAndCredentialsOnBothSides(t *testing.T) {
 	prom := constantUpstream(t, 7)
 	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -135,11 +143,7 @@ func TestServeWithTLSAndCredentialsOnBothSides(t *testing.T) {
 		prom.Handler.ServeHTTP(w, r)
 	}))
 	defer upstream.Close()
-	// prism borrows the test server's certificate, which is for 127.0.0.1.
-	key, err := x509.MarshalPKCS8PrivateKey(upstream.TLS.Certificates[0].PrivateKey)
-	require.NoError(t, err)
-	keyFile := tempFileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	certFile := tempFileWith(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw})))
+	certFile, keyFile := certificateFiles(t, upstream)
 	hash, err := bcrypt.GenerateFromPassword([]byte("own-secret"), bcrypt.MinCost)
 	require.NoError(t, err)
 
