@@ -83,7 +83,9 @@ func TestFarAheadAShortEventCountsForAsLongAsItLasts(t *testing.T) {
 func TestAQuietGapIsFoundDaysAhead(t *testing.T) {
 	few(t, 6, func(t trial) {
 		gap := (t.now + 3*day + t.Int64N(3*day)) / hour * hour
-		c := t.forecast(t.noisy(1, func(at int64) float64 { return 100 - 50*math.Floor(float64((at-gap-2*hour+10*week)%week)/float64(week-2*hour)) }), 4*week)
+		c := t.forecast(t.noisy(1, func(at int64) float64 {
+			return 100 - 50*math.Floor(float64((at-gap-2*hour+10*week)%week)/float64(week-2*hour))
+		}), 4*week)
 		assert.InDelta(t, seconds(gap-t.now), c.SecondsUntilQuietest(week, 2*hour), seconds(step))
 	})
 }

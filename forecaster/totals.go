@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"prism/forecaster/gate"
+	"prism/forecaster/internal/days"
 )
 
 const (
@@ -12,6 +13,24 @@ const (
 	// luckShare is how much of the past windows' scatter is not in the value's own band already.
 	luckShare = 0.75
 )
+
+// lastingOver is the share of the value's band that stays in the band of a mean over so many steps.
+// The gate's history shows few windows of weeks, so for those a long one takes over.
+func (c *Forecast) lastingOver(steps float64, habit *windowHabit) float64 {
+	lasting := unseenLasting + (1-unseenLasting)*float64(habit.lasting)
+	if c.layer == nil {
+		return lasting
+	}
+	v, windowMs := &c.layer.far, steps*float64(c.fit.StepMs)
+	if v.long == nil {
+		v = &c.layer.near
+	}
+	if v.long == nil {
+		return lasting
+	}
+	share := v.calm * days.Ramp(windowMs, LongLeadMs, 2*LongLeadMs)
+	return lasting + share*(max(v.long.Lasting(windowMs/dayMs), unseenLasting)-lasting)
+}
 
 // average is a quantile of the mean between two places, for the level that the course follows.
 // Quantiles do not add: errors partly cancel, which narrows the band, and spikes too rare for the
@@ -22,12 +41,10 @@ func (o *course) average(from, to float64) float64 {
 	for shape, weight := range o.shapeWeights(from, to) {
 		middle += float64(weight * habit.lifts[shape])
 	}
-	seen := habit.lasting
+	lasting := o.c.lastingOver(to-from, &habit)
 	if start := o.c.place(0); from > start {
-		seen = max(seen, o.c.fit.habitFor(to-start).lasting)
+		lasting = max(lasting, o.c.lastingOver(to-start, new(o.c.fit.habitFor(to-start))))
 	}
-	// This share of the value's band stays in the band of the mean.
-	lasting := unseenLasting + (1-unseenLasting)*float64(seen)
 	away := math.Hypot(lasting*(means.other-means.median), luckShare*o.rank.in(&habit.luck))
 	return middle + math.Copysign(away, o.level-0.5)
 }

@@ -69,7 +69,7 @@ func Fit(long, recent grid.History, zone *time.Location, rival effects.Forecaste
 	for k := range knotDays {
 		m.lines[k] = now.blend(k, &lines)
 	}
-	m.errors = record.errors
+	m.errors, m.ofMeans = record.errors, record.ofMeans
 	// The first knot is judged by single days, whose noise is counted apart.
 	m.errors[0] = min(m.errors[0], m.errors[1]) / 2
 

@@ -83,8 +83,8 @@ func steadySlope(weeks []float64) float64 {
 // record is how the lines did on a series' own past.
 type record struct {
 	weights [len(knotDays)][lineCount]float64
-	// errors holds the mean relative error of their blend.
-	errors [len(knotDays)]float64
+	// errors holds the mean relative error of their blend, and ofMeans that of its mean up to the lead.
+	errors, ofMeans [len(knotDays)]float64
 }
 
 type trial struct {
@@ -105,7 +105,7 @@ func (r *record) doubtContradicted(lines *[lineCount]line, lastWeek float64) {
 	for k := range r.weights {
 		total := 0.0
 		for i, l := range lines {
-			far := math.Abs(l.at(-3)-lastWeek) / lastWeek / (6 * r.errors[2])
+			far := math.Abs(l.at(-3)-lastWeek) / max(l.at(-3), lastWeek) / (6 * r.errors[2])
 			r.weights[k][i] /= 1 + far*far*far*far
 			total += r.weights[k][i]
 		}
@@ -140,10 +140,7 @@ func replay(l levels) *record {
 					actual = l.weekly[target+3]
 				}
 				if !math.IsNaN(actual) {
-					years := float64(len(l.daily)-t.origin) / yearDays
-					f, weight := forecast(t).at(lead), 1/(1+years*years)
-					sum += weight * min(math.Abs(actual-f)/max(f, l.weekly[t.origin]), 1)
-					total += weight
+					sum, total = sum+l.weight(t)*l.miss(t, forecast(t).at(lead), actual), total+l.weight(t)
 				}
 			}
 			return days.Or(sum/total, 0) + 1e-6, total * everyDays / max(lead, 7)
@@ -166,8 +163,41 @@ func replay(l levels) *record {
 			grown := r.errors[k-1] * math.Pow(lead/knotDays[k-1], 0.45)
 			r.errors[k] = max(grown+(r.errors[k]-grown)*independent/(independent+3), r.errors[k-1])
 		}
+		// Until the trials show otherwise, the level is taken to wander, so that its errors do not cancel.
+		wandering := wanderingShare * r.errors[k]
+		r.ofMeans[k] = wandering + (r.errorOfMeans(l, trials, k)-wandering)*independent/(independent+3)
 	}
 	return r
+}
+
+// wanderingShare is the error of a random walk's mean, over that of its last value.
+const wanderingShare = 0.58
+
+// errorOfMeans is the blend's mean relative error for the mean of the days up to a knot.
+func (r *record) errorOfMeans(l levels, trials []trial, k int) float64 {
+	var sum, total float64
+	for i := range trials {
+		t, lead := &trials[i], int(knotDays[k])
+		if t.origin+lead >= len(l.daily) {
+			continue
+		}
+		f := r.blend(k, &t.lines).at(float64(lead+1) / 2)
+		if e := l.miss(t, f, days.Mean(l.daily[t.origin+1:][:lead])); !math.IsNaN(e) {
+			sum, total = sum+l.weight(t)*e, total+l.weight(t)
+		}
+	}
+	return days.Or(sum/total, 0)
+}
+
+// miss is a forecast's relative error.
+func (l levels) miss(t *trial, forecast, actual float64) float64 {
+	return min(math.Abs(actual-forecast)/max(forecast, l.weekly[t.origin]), 1)
+}
+
+// weight is how much a trial counts at its age.
+func (l levels) weight(t *trial) float64 {
+	years := float64(len(l.daily)-t.origin) / yearDays
+	return 1 / (1 + years*years)
 }
 
 // knotsAround returns the knot at or before a lead, and how far the lead has come towards the next.

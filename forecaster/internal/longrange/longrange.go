@@ -25,11 +25,11 @@ type Row [len(gate.Levels)]float64
 type Model struct {
 	shift float64
 	// last is the history's last whole day, from whose middle leads count.
-	last   int
-	rhythm rhythm
-	year   course
-	lines  [len(knotDays)]line
-	errors [len(knotDays)]float64
+	last            int
+	rhythm          rhythm
+	year            course
+	lines           [len(knotDays)]line
+	errors, ofMeans [len(knotDays)]float64
 	// noise holds the quantiles of how far readings lie from their week's path, in units of noiseUnit.
 	noise Row
 	// rises holds the findRises of highs and of lows.
@@ -131,6 +131,16 @@ func (m *Model) Quantiles(row *Row, at days.Moment, spanMs int64) {
 		drift *= size * factor
 		row[j] = median + math.Copysign(math.Sqrt(noise*noise+drift*drift), errorShape[j])
 	}
+}
+
+// Lasting is the share of the band that stays in the band of the mean over so many days.
+func (m *Model) Lasting(windowDays float64) float64 {
+	reach := func(errors *[len(knotDays)]float64, lead float64) float64 {
+		k, past := knotsAround(lead)
+		return levelBand * errorShape[gate.Q90] * ((1-past)*errors[k] + past*errors[k+1])
+	}
+	noise := noiseBand * (m.noise[gate.Q90] - m.noise[gate.Q10]) / 2
+	return min(reach(&m.ofMeans, windowDays)/math.Hypot(noise, reach(&m.errors, windowDays/2)), 1)
 }
 
 // Bytes is the memory that the model holds.
