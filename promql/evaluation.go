@@ -71,8 +71,10 @@ func (e *evaluation) run(ctx context.Context) ([]*gridSeries, error) {
 	if err := e.checkHorizon(horizonMs); err != nil {
 		return nil, err
 	}
-	if err := e.checkWindowSteps(horizonMs); err != nil {
-		return nil, err
+	if e.function.overWindow != nil {
+		if err := e.checkWindowSteps(horizonMs); err != nil {
+			return nil, err
+		}
 	}
 	if err := e.forecastsMade.spend(origins); err != nil {
 		return nil, err
@@ -201,7 +203,7 @@ func (e *Engine) checkHorizon(horizonMs int64) error {
 const maxWindowSteps = 1_100_000
 
 func (e *evaluation) checkWindowSteps(windowMs int64) error {
-	if stepMs := e.subject.request.StepMs; e.function.overWindow != nil && windowMs/stepMs > maxWindowSteps {
+	if stepMs := e.subject.request.StepMs; windowMs/stepMs > maxWindowSteps {
 		return fmt.Errorf("a window of %s has over %d steps of %s; give a longer history or a coarser resolution, as in v[1d:1m]",
 			syntax.FormatMs(windowMs), maxWindowSteps, syntax.FormatMs(stepMs))
 	}

@@ -40,6 +40,8 @@ type inspection struct {
 	originMs, horizonMs int64
 	// origins are all that are forecast from. They end at originMs.
 	origins history.Origins
+	// pointsEach is what a look at one series counts for against the limit on points.
+	pointsEach int
 }
 
 func (e *Engine) newInspection(req InspectRequest) (*inspection, error) {
@@ -83,6 +85,9 @@ func inspect[T any](ctx context.Context, in *inspection, look func(context.Conte
 		return nil, nil, in.explainFailure(ctx, err)
 	}
 	chosen, outcomes := in.choose(set)
+	if err := in.samples.spend(len(chosen) * in.pointsEach); err != nil {
+		return nil, nil, in.explainFailure(ctx, err)
+	}
 	findings := make([]T, len(chosen))
 	err = in.inParallel(ctx, len(chosen), func(*turn) func(int) error {
 		cursor := set.Cursor()

@@ -2,6 +2,7 @@ package promql
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/util/annotations"
@@ -37,10 +38,12 @@ func Outlooks[T any](ctx context.Context, e *Engine, req OutlookRequest, look fu
 	if req.Sum {
 		in.subject.request = in.subject.request.Sum()
 	}
+	if err := in.checkWindowSteps(in.horizonMs); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrBadQuery, err)
+	}
+	// A peak looks at every step of the history's resolution.
+	in.pointsEach = max(req.Points, int(in.horizonMs/in.subject.request.StepMs))
 	return inspect(ctx, in, func(_ context.Context, series labels.Labels, cursor *past.Cursor, o *outcome) (found T, _ error) {
-		if err := in.samples.spend(req.Points); err != nil {
-			return found, err
-		}
 		forecast, err := cursor.Forecast(in.model(cursor), in.originMs)
 		if err != nil {
 			return found, err

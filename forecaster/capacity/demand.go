@@ -52,12 +52,20 @@ type Demand struct {
 	peaks spread
 }
 
-// NewDemand looks at the forecast every hour or, over a few days, every five minutes.
-func NewDemand(forecast *forecaster.Forecast, horizonMs int64) *Demand {
-	d := &Demand{forecast: forecast, horizonMs: horizonMs, stepMs: hourMs}
+// stepMsFor is how often a forecast is looked at: every hour or, over a few days, every five minutes.
+func stepMsFor(horizonMs int64) int64 {
 	if horizonMs <= weekMs {
-		d.stepMs = hourMs / 12
+		return hourMs / 12
 	}
+	return hourMs
+}
+
+// Points is about how many values a Demand reads off its forecast.
+func Points(horizonMs int64) int { return len(levels) * int(horizonMs/stepMsFor(horizonMs)) }
+
+// NewDemand reads a forecast up to a horizon.
+func NewDemand(forecast *forecaster.Forecast, horizonMs int64) *Demand {
+	d := &Demand{forecast: forecast, horizonMs: horizonMs, stepMs: stepMsFor(horizonMs)}
 	aheadMs := make([]int64, grid.Ceil(horizonMs, d.stepMs)/d.stepMs)
 	for i := range aheadMs {
 		aheadMs[i] = d.aheadMs(i)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -58,12 +59,15 @@ func TestAFileAnExpressionAndTheEndpointGiveOnePlan(t *testing.T) {
 	ofFile := printed(Input{Source: "-"})
 	require.JSONEq(t, ofFile, printed(Input{Source: "used", Upstream: client}))
 
-	server := web.New(web.Options{
-		Engine: promql.NewEngine(promql.Options{Source: cache.Uncached(client)}), Live: client,
-		Upstream: upstream.Connection{URL: address, Transport: http.DefaultTransport},
-	})
+	newServer := func(maxSamples int) http.Handler {
+		return web.New(web.Options{
+			Engine: promql.NewEngine(promql.Options{Source: cache.Uncached(client), Limits: promql.Limits{MaxSamples: maxSamples}}), Live: client,
+			Upstream: upstream.Connection{URL: address, Transport: http.DefaultTransport},
+		})
+	}
+	server := newServer(0)
 	get := func(form url.Values) (int, string) {
-		form.Set("query", "used")
+		form.Set("query", cmp.Or(form.Get("query"), "used"))
 		reply := httptest.NewRecorder()
 		server.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, fmt.Sprintf("/prism/api/v1/plan?time=%d&%s", endMs/1000, form.Encode()), nil))
 		return reply.Code, reply.Body.String()
@@ -96,5 +100,17 @@ func TestAFileAnExpressionAndTheEndpointGiveOnePlan(t *testing.T) {
 		status, body := get(form)
 		require.GreaterOrEqual(t, status, http.StatusBadRequest, body)
 		require.Contains(t, body, problem)
+	}
+
+	// Each series of a week's plan is read every five minutes, and its peak at every step of its history.
+	server = newServer(50_000)
+	status, body = get(url.Values{"horizon": {"12h"}})
+	require.Equal(t, http.StatusOK, status, body)
+	for _, c := range []struct{ query, horizon, problem string }{
+		{"used", "7d", "--query.max-samples"}, {"used[1h:1s]", "12h", "--query.max-samples"}, {"used[1h:1s]", "90d", "steps of 1s"},
+	} {
+		status, body := get(url.Values{"query": {c.query}, "horizon": {c.horizon}})
+		require.GreaterOrEqual(t, status, http.StatusBadRequest, body)
+		require.Contains(t, body, c.problem)
 	}
 }

@@ -73,7 +73,7 @@ type Chart struct {
 }
 
 // Points is about how many values one plan reads off its forecast.
-func (t *Terms) Points() int { return 20 * int(t.Horizon/time.Hour) }
+func (t *Terms) Points() int { return capacity.Points(t.Horizon.Milliseconds()) }
 
 // Make plans for one series, which takes the one of the capacities that its labels match.
 func (t *Terms) Make(name string, o promql.Outlook, capacities Capacities) Plan {
@@ -124,7 +124,8 @@ func (p *Plan) setCapacity(gpus float64, demand *capacity.Demand, serviceLevel f
 	p.Whole.ToAdd = new(toAdd)
 }
 
-// chart goes by days or, over a short horizon, by hours. It shows twice as much past as future.
+// chart goes by days or, over a short horizon, by hours. It shows twice as much past as future, but for
+// a past that is known only at a coarse step, whose highs would look too low.
 func (t *Terms) chart(record grid.Record, origin time.Time, demand *capacity.Demand) Chart {
 	step := day
 	if t.Horizon < 14*day {
@@ -132,10 +133,13 @@ func (t *Terms) chart(record grid.Record, origin time.Time, demand *capacity.Dem
 	}
 	c := Chart{Origin: origin, StepSeconds: step.Seconds()}
 	c.Low, c.Value, c.High = demand.Highs(step.Milliseconds())
+	// The last hours may hold raw readings, which come more often than the history's.
+	usualMs := record.Until(origin.Add(-day).UnixMilli()).IntervalMs(grid.RecentGaps)
+	isCoarse := func(part grid.Record) bool { return usualMs > 0 && part.IntervalMs(grid.RecentGaps) > 3*usualMs }
 	for back := 2*len(c.Value) - 1; back >= 0; back-- {
 		endMs := origin.UnixMilli() - int64(back)*step.Milliseconds()
-		if values := record.Between(endMs-step.Milliseconds(), endMs).Values(); len(values) > 0 {
-			c.Past = append(c.Past, new(slices.Max(values)))
+		if part := record.Between(endMs-step.Milliseconds(), endMs); len(part) > 0 && !isCoarse(part) {
+			c.Past = append(c.Past, new(slices.Max(part.Values())))
 		} else if len(c.Past) > 0 || back == 0 {
 			c.Past = append(c.Past, nil)
 		}
