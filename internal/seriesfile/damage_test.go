@@ -37,6 +37,9 @@ func TestNoColumnIsDroppedInSilence(t *testing.T) {
 		})), Options{})
 		require.ErrorContains(t, err, `line 2, column "other": "###" is not a number`)
 	}
+	// The warning quotes the damage, and not one of the few numbers before it.
+	warnings := read(t, file(1, func(row int) string { return []string{"7", "###"}[min(row/5, 1)] }), Options{}).Warnings
+	require.Contains(t, warnings[0], `such as "###"`)
 	require.Empty(t, read(t, file(2, func(int) string { return "eu-west" }), Options{}).Warnings)
 }
 

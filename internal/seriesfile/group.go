@@ -21,7 +21,7 @@ func (r *reader) finish(valuesNamed bool) (*File, error) {
 	}
 	file := &File{}
 	for _, column := range r.columns.ignored {
-		example := append(filledCells(r.Reader, column), "")[0]
+		example := append(slices.DeleteFunc(filledCells(r.Reader, column), table.IsNumber), r.Sample[0][column])[0]
 		file.warn("column %q is ignored, as it holds text such as %.20q; if it names the series, add --input.label-column",
 			r.Header[column], example)
 	}
@@ -43,7 +43,7 @@ func (r *reader) finish(valuesNamed bool) (*File, error) {
 	for i, unit := range r.units {
 		if unit.mixed {
 			r.toBaseUnit(i)
-			file.warn("column %q mixes units, so it is read without prefixes such as k or Mi", r.Header[r.columns.values[i]])
+			file.warn("column %q mixes units, so it is converted to the base unit, as 1.5k is to 1500", r.Header[r.columns.values[i]])
 		}
 	}
 	firstClash := time.UnixMilli(firstClashMs).In(r.clock.zone).Format(time.DateTime)
