@@ -27,6 +27,13 @@ demo.test("the chart marks the events of the series in focus, at their time", as
   assert.equal(await page.locator(".occasion.event").count(), 0);
 });
 
+demo.test("Plan marks holidays for the sum as for one series", async (page) => {
+  for (const series of ["sum", '{pool="training"}']) {
+    await visit(page, demo.prism, "plan", { query: "max by (pool) (gpus_allocated)", "plan.horizon": "120d", "plan.series": series });
+    await page.locator(".occasion.holiday").first().waitFor();
+  }
+});
+
 demo.test("the chart marks holidays", async (page) => {
   // No four months pass without a holiday in the US.
   await visit(page, demo.prism, "", { range: "1d", horizon: "120d" });

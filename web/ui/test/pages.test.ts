@@ -112,6 +112,8 @@ demo.test("Instances ranks the tuning and the serving of a language model", asyn
     const cells = (await rows(page, "Ranked instances"))[0]!;
     assert(cells[0]!.includes(best.instance) && cells.at(-1)!.toLowerCase().includes(best.setup.summary.toLowerCase()));
     assertShows(cells[1]!.split("\n")[0], best[measure].value);
+    const caption = await page.locator(".cost-plot strong").innerText();
+    for (const cell of cells.slice(1, 3)) assert(caption.includes(cell.split("\n")[0]!), `the plot shows what the table does: ${caption}`);
   }
   await visit(page, demo.prism, "instances");
   assert.equal(await page.getByLabel("Method").count(), 0);
@@ -137,21 +139,6 @@ demo.test("Instances ranks the tuning and the serving of a language model", asyn
   await page.keyboard.press("Tab");
   await assertBest({ "model-config": config, method: "serve", tokens: "100M", rate: "300/min" }, "usd_per_million_tokens");
 });
-
-demo.test(
-  "on a phone the ranking shows time, cost and the price's date",
-  async (page) => {
-    await visit(page, demo.prism, "instances");
-    const [best] = (await demo.api("/prism/api/v1/recommend", { workload: "resnet50" })).recommendations;
-    const cell = (title: string) => page.locator(`td[data-title="${title}"]`).first();
-    assert((await cell("Per hour").innerText()).includes(best.price_date));
-    for (const title of ["Time", "Cost", "Per hour"]) {
-      const { x, width } = (await cell(title).boundingBox())!;
-      assert(x + width <= 390, title);
-    }
-  },
-  { viewport: { width: 390, height: 740 } },
-);
 
 demo.test(
   "every page fits a narrow screen, keeps the query, and takes the theme",

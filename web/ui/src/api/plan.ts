@@ -10,8 +10,8 @@ export interface Period {
 
 export interface SeriesPlan {
   name: string;
-  /** The sum has none. */
-  metric?: Labels;
+  /** The sum's is empty. */
+  metric: Labels;
   summary: string[];
   whole: Period;
   /** A time is null if it is beyond the horizon. */

@@ -26,7 +26,8 @@ export function Chart({ label, picture, include, short, overlay, readings, onPic
     const target = canvas.current!;
     const plot = createPlot(target, picture, range, palette, setFrame);
     const resizes = new ResizeObserver(() => {
-      if (target.clientWidth !== plot.width) plot.setSize({ width: target.clientWidth, height: target.clientHeight });
+      const { clientWidth: width, clientHeight: height } = target;
+      if (width !== plot.width || height !== plot.height) plot.setSize({ width, height });
     });
     resizes.observe(target);
     return () => {

@@ -79,7 +79,7 @@ export function createPlot(
       {
         ...axis,
         size: (_, labels) => 16 + 7.5 * Math.max(...(labels ?? [""]).map((label) => label.length)),
-        space: 44,
+        space: 34,
         values: (_, ticks, _axis, _space, step) => valueLabels(ticks, step, picture.unit),
       },
     ],

@@ -56,6 +56,10 @@ export function formatDollars(amount: number): string {
   return `$${amount.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals })}`;
 }
 
+export function formatMilliseconds(seconds: number): string {
+  return `${formatValue(1000 * seconds, 2)} ms`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -91,6 +91,7 @@ function RiskTable({ view, data }: { view: View; data: Risks }) {
   const { threshold, levels } = data;
   const name: Column<Risk> = {
     title: "Series",
+    alone: true,
     sortBy: ({ series }) => series.index,
     cell: ({ series }) => (
       <button
@@ -140,6 +141,7 @@ function RiskTable({ view, data }: { view: View; data: Risks }) {
   ].flatMap((column) => column || []);
   return (
     <Table
+      stacked
       label="Series by urgency"
       columns={columns}
       rows={data.risks}

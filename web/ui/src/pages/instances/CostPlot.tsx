@@ -1,9 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Estimate, Recommendation } from "../../api/advisor";
+import type { Estimate, Ranking, Recommendation } from "../../api/advisor";
 import { day, formatDuration, hour, minute } from "../../lib/duration";
-import { formatDollars } from "../../lib/format";
+import { formatDollars, formatMilliseconds } from "../../lib/format";
 
 interface Props {
+  measures: Measures;
   recommendations: Recommendation[];
   pointedRank?: number;
   onPoint: (rank?: number) => void;
@@ -14,12 +15,45 @@ const margin = { top: 10, right: 24, bottom: 26, left: 60 };
 
 const multiples = (powers: number[]) => powers.flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((n) => n * 10 ** power));
 const costTicks = multiples(Array.from({ length: 18 }, (_, i) => i - 5));
-const timeTicks = [
+const runTicks = [
   ...[1, 2, 5, 10, 20, 30],
   ...[1, 2, 3, 5, 10, 15, 20, 30].map((n) => n * minute),
   ...[1, 2, 3, 6, 12].map((n) => n * hour),
   ...[1, 2, 4, 7, 14, 30, 100, 365, 1000, 10_000].map((n) => n * day),
 ];
+
+/** What the two axes show. */
+interface Measures {
+  hint: string;
+  time: (r: Recommendation) => Estimate;
+  cost: (r: Recommendation) => Estimate;
+  timeTicks: number[];
+  formatTime: (seconds: number) => string;
+  describe: (cost: string, time: string) => string;
+}
+
+const training: Measures = {
+  hint: "The whole run",
+  time: (r) => r.total_seconds,
+  cost: (r) => r.total_cost_usd,
+  timeTicks: runTicks,
+  formatTime: formatDuration,
+  describe: (cost, time) => `${cost} in ${time}`,
+};
+
+// At a given rate of requests, the whole job takes equally long everywhere.
+const serving: Measures = {
+  hint: "A million tokens' cost and the wait for one",
+  time: (r) => r.token_seconds!,
+  cost: (r) => r.usd_per_million_tokens!,
+  timeTicks: multiples([-4, -3, -2, -1, 0, 1]),
+  formatTime: formatMilliseconds,
+  describe: (cost, time) => `${cost} a million tokens, ${time} each`,
+};
+
+export function measuresOf(ranking?: Ranking | null): Measures {
+  return ranking?.job?.method === "serve" ? serving : training;
+}
 
 /** A logarithmic axis, since instances differ by factors. */
 function axis(estimates: Estimate[], from: number, to: number, candidates: number[], leastGap: number) {
@@ -52,7 +86,7 @@ function gather(recommendations: Recommendation[], place: (r: Recommendation) =>
 }
 
 /** Each instance's cost and time. The one that is pointed at, or else the best, shows its 80% ranges. */
-export function CostPlot({ recommendations, pointedRank, onPoint }: Props) {
+export function CostPlot({ measures, recommendations, pointedRank, onPoint }: Props) {
   const box = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(600);
   useLayoutEffect(() => {
@@ -62,23 +96,13 @@ export function CostPlot({ recommendations, pointedRank, onPoint }: Props) {
   }, []);
 
   const [right, bottom] = [width - margin.right, height - margin.bottom];
-  const x = axis(
-    recommendations.map((r) => r.total_seconds),
-    margin.left,
-    right,
-    timeTicks,
-    60,
-  );
-  const y = axis(
-    recommendations.map((r) => r.total_cost_usd),
-    bottom,
-    margin.top,
-    costTicks,
-    36,
-  );
-  const points = gather(recommendations, (r) => [x.at(r.total_seconds.value), y.at(r.total_cost_usd.value)]);
+  const x = axis(recommendations.map(measures.time), margin.left, right, measures.timeTicks, 60);
+  const y = axis(recommendations.map(measures.cost), bottom, margin.top, costTicks, 36);
+  const points = gather(recommendations, (r) => [x.at(measures.time(r).value), y.at(measures.cost(r).value)]);
   const lead = recommendations.find((r) => r.rank === pointedRank) ?? recommendations[0]!;
-  const { total_seconds: time, total_cost_usd: cost } = lead;
+  const [time, cost] = [measures.time(lead), measures.cost(lead)];
+  const summary = (r: Recommendation) =>
+    `${r.rank}. ${r.cloud} ${r.instance}: ${measures.describe(formatDollars(measures.cost(r).value), measures.formatTime(measures.time(r).value))}.`;
 
   return (
     <div ref={box} class="cost-plot">
@@ -87,7 +111,7 @@ export function CostPlot({ recommendations, pointedRank, onPoint }: Props) {
           <g class="tick" transform={`translate(${x.at(tick)})`}>
             <line y1={margin.top} y2={bottom} />
             <text y={bottom + 18} text-anchor="middle">
-              {formatDuration(tick)}
+              {measures.formatTime(tick)}
             </text>
           </g>
         ))}
@@ -129,8 +153,4 @@ export function CostPlot({ recommendations, pointedRank, onPoint }: Props) {
       </p>
     </div>
   );
-}
-
-function summary(r: Recommendation): string {
-  return `${r.rank}. ${r.cloud} ${r.instance}: ${formatDollars(r.total_cost_usd.value)} in ${formatDuration(r.total_seconds.value)}.`;
 }

@@ -5,12 +5,12 @@ import { Card, Empty, Section, Uncorrected } from "../../components/Card";
 import { Loaded } from "../../components/Loaded";
 import { Table, type Column } from "../../components/Table";
 import { formatDuration } from "../../lib/duration";
-import { formatDollars, formatPercent, formatValue, plural, sentence } from "../../lib/format";
+import { formatDollars, formatMilliseconds, formatPercent, formatValue, plural, sentence } from "../../lib/format";
+import { faultOf } from "../../lib/labels";
 import { useResource } from "../../lib/resource";
-import { CostPlot } from "./CostPlot";
+import { CostPlot, measuresOf } from "./CostPlot";
 import { IOShare } from "./IOShare";
 import { JobForm, jobRequest, shownParameters } from "./JobForm";
-import { faultOf } from "../../lib/labels";
 
 export function InstancesPage({ params }: { params: URLSearchParams }) {
   const options = useResource([], (signal) => ask<RecommendOptions>("recommend/options", undefined, signal));
@@ -26,18 +26,19 @@ function Instances({ params, options }: { params: URLSearchParams; options: Reco
   const readsStorage = shown.some(({ name }) => name === "io-share");
   const fault = faultOf(ranking.error, [...shown, { name: "calibrate" }]);
   const [pointedRank, setPointedRank] = useState<number>();
+  const measures = measuresOf(ranking.data);
 
   function plot(data: Ranking | null) {
     if (!data) return <Empty>{typeof request === "string" ? request : "Ranking…"}</Empty>;
     if (!data.recommendations?.length) return <Empty>No instance can run this job within its limits. The reasons are below.</Empty>;
-    return <CostPlot recommendations={data.recommendations} pointedRank={pointedRank} onPoint={setPointedRank} />;
+    return <CostPlot measures={measures} recommendations={data.recommendations} pointedRank={pointedRank} onPoint={setPointedRank} />;
   }
 
   return (
     <>
       <JobForm params={params} options={options} fault={fault} />
       <div class={readsStorage ? "columns" : "stack"}>
-        <Card title="Cost against time" hint="The whole run on each instance, by rank. Lower left is better.">
+        <Card title="Cost against time" hint={`${measures.hint} on each instance, by rank. Lower left is better.`}>
           {fault ? <Uncorrected /> : <Loaded resource={ranking}>{plot}</Loaded>}
         </Card>
         {readsStorage && <IOShare params={params} />}
@@ -113,7 +114,7 @@ function columnsFor({ job }: Ranking): Column<Recommendation>[] {
   const speed = estimate("Tokens a second", "tokens_per_second", (tokens) => formatValue(tokens, 3));
   const serving = [
     estimate("Per million tokens", "usd_per_million_tokens", formatDollars),
-    estimate("Wait per token", "token_seconds", (seconds) => `${formatValue(1000 * seconds, 2)} ms`),
+    estimate("Wait per token", "token_seconds", formatMilliseconds),
     priceColumn,
     speed,
   ];

@@ -56,7 +56,7 @@ export function PlanResult({ plan, subject, params }: { plan: Plan; subject: Sub
             <li>{text}</li>
           ))}
         </ul>
-        <Demand plan={shown} subject={subject} />
+        <Demand plan={shown} subject={subject} isSum={shown === plan.sum} />
       </Card>
       <Card title="Period by period">
         <Table stacked label="Periods" columns={columns} rows={shown.display.rows} />
@@ -87,7 +87,7 @@ function figuresOf({ whole, capacity, purchase }: SeriesPlan): Figure[] {
   ].flatMap((figure) => figure || []);
 }
 
-function Demand({ plan, subject }: { plan: SeriesPlan; subject: Subject }) {
+function Demand({ plan, subject, isSum }: { plan: SeriesPlan; subject: Subject; isSum: boolean }) {
   const palette = usePalette();
   const { chart, capacity } = plan;
   const colour = seriesColour(palette, 0);
@@ -104,8 +104,8 @@ function Demand({ plan, subject }: { plan: SeriesPlan; subject: Subject }) {
     };
   }, [plan, palette]);
 
-  const { __name__: _, ...labels } = plan.metric ?? {};
-  const form: Record<string, string> = plan.metric ? { query: subject.argument, series: seriesKey(labels) } : { query: subject.total };
+  const { __name__: _, ...labels } = plan.metric;
+  const form: Record<string, string> = isSum ? { query: subject.total } : { query: subject.argument, series: seriesKey(labels) };
   const occasions = useOccasions(form, picture.times[0]!, picture.times.at(-1)!);
 
   function readings(index: number) {

@@ -99,13 +99,14 @@ function Stack({ split }: { split: Split }) {
   const notch = fineness(high - low || Math.abs(high) || 1, 100);
   const spanOf = (values: Values) =>
     [...new Set(extent([values])?.map((value) => formatQuantity(snap(value, notch), split.unit)))].join(" to ");
+  const visible = rows.filter(({ values }, i) => i < 2 || values.some((value) => snap(value ?? 0, notch)));
   const readings = (index: number) =>
     rows.map(({ name, colour, values }) => ({ name, colour, value: formatQuantity(values[index], split.unit) }));
   return (
     <>
       <Chart label="The median forecast, split into its components" picture={picture} readings={readings} />
       <dl class="parts">
-        {rows.map(({ name, meaning, colour, values }) => (
+        {visible.map(({ name, meaning, colour, values }) => (
           <div key={name}>
             <dt>
               <Swatch colour={colour} />
