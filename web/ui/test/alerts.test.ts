@@ -24,6 +24,13 @@ const views: Record<string, Record<string, string>> = {
   Fall: { query: "40 - queue_depth", threshold: "15", direction: "below", horizon: "5m" },
   Computed: { query: "prism_time_until_above(queue_depth, 1h, 0.25 * scalar(queue_limit)) < 2m" },
   Peak: { query: "prism_peak(queue_depth, 5m) > 5^2 and queue_limit" },
+  Trough: { query: "prism_trough(40 - queue_depth, 5m) < 15" },
+  Present: { query: "prism_forecast(queue_depth) > 25" },
+  Anomaly: { query: "abs(prism_anomaly_score(queue_depth)) > 8" },
+  // Seconds of load hardly move a total or the quietest time, so the depth is what these are held against.
+  Average: { query: "prism_average(queue_limit / 5, 5m) < scalar(queue_depth)" },
+  Spent: { query: "prism_time_until_spent(queue_limit, 1h, 1000 * (40 - scalar(queue_depth))) < 3m" },
+  Quietest: { query: "prism_time_until_quietest(queue_limit, 1h, 5m) < 1h and queue_depth > 25" },
 };
 
 s.test(
@@ -33,7 +40,7 @@ s.test(
     const reads = new Map<string, object>();
     for (const [name, params] of Object.entries(views)) {
       for (const spelling of ["function", "selector"] as const) {
-        await visit(page, s.prism, "take-away", { ...params, name, spelling, as: "alert", for: "4s" });
+        await visit(page, s.prism, "take-away", { ...params, name: `${name}_${spelling}`, spelling, as: "alert", for: "4s" });
         files[spelling] += (await copy(page, "rules.yml")).replace("groups:\n", "");
       }
       for (const entry of parse(await copy(page, "prometheus.yml")).remote_read) reads.set(entry.name, entry);
@@ -66,8 +73,9 @@ s.test(
     prometheus.live.depth = 10;
     await reach("inactive");
 
+    // This has the ALERTS of both, which evaluate at their own moments.
     const { result } = await s.api("/api/v1/query", { query: "ALERTS[20m]" });
-    for (const name of Object.keys(views)) {
+    for (const name of Object.keys(views).flatMap((view) => [`${view}_function`, `${view}_selector`])) {
       const states = result
         .filter(({ metric }: any) => metric.alertname === name)
         .flatMap(({ metric, values }: any) => values.map(([time]: number[]) => [time, metric.alertstate]))

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
 import { settle, visit } from "./harness";
-import { assertShows, card, figure, fill, html, originOf, paramOf, pools, rows, suite } from "./suite";
+import { assertShows, figure, fill, html, originOf, paramOf, pools, rows, suite } from "./suite";
 
 const demo = suite();
 const total = "sum(gpus_allocated)";
@@ -71,6 +71,14 @@ demo.test("the chart reads out actual values before now, and the median and band
   const forecast = await readAt(0.75);
   for (const [i, level] of [0.5, 0.1, 0.9].entries())
     assertShows(forecast[i], await demo.value(`prism_forecast(${total}, 12h, ${level})`, now));
+});
+
+demo.test("the chart follows the window's height", async (page) => {
+  await visit(page, demo.prism, "");
+  await page.setViewportSize({ width: 1280, height: 500 });
+  await settle(page);
+  const [chart, area] = [(await page.locator(".chart").boundingBox())!, (await page.locator(".hover").boundingBox())!];
+  assert(area.y + area.height < chart.y + chart.height);
 });
 
 demo.test("the threshold follows the pointer and the keys, and the address keeps it", async (page) => {
@@ -151,32 +159,6 @@ demo.test("a query with a prism call shows its own result, and lends its window 
   assertShows(await figure(page, "Expected peak"), await demo.value(`prism_peak(${total}[14d:], 6h)`, await originOf(page)));
 });
 
-demo.test("the editor completes functions and metrics, and marks only real errors", async (page) => {
-  await visit(page, demo.prism, "", { query: "" });
-  async function complete(typed: string, offered: string) {
-    await page.keyboard.type(typed);
-    await page.getByRole("option", { name: offered }).click();
-  }
-  await complete("prism_pe", "prism_peak");
-  await page.keyboard.type("gpus_pen");
-  await page.getByRole("option", { name: "gpus_pending" }).waitFor();
-  await page.keyboard.press("Tab");
-  await complete("{poo", "pool");
-  await page.keyboard.type('="research"}');
-  const editor = page.getByRole("textbox", { name: "Query" });
-  assert.equal(await editor.innerText(), 'prism_peak(gpus_pending{pool="research"})');
-
-  const marks = page.locator(".cm-lintRange-error");
-  await marks.first().waitFor();
-  const linted = page.waitForResponse((reply) => reply.url().endsWith("/describe") && reply.ok());
-  await page.keyboard.type(", 2h");
-  await linted;
-  await marks.first().waitFor({ state: "detached" });
-  await page.keyboard.press("Enter");
-  await card(page, "Query result").waitFor();
-  assert.equal(await paramOf(page, "query"), 'prism_peak(gpus_pending{pool="research"}, 2h)');
-});
-
 demo.test("warnings, errors and an empty result are shown as text", async (page) => {
   await visit(page, demo.prism, "", { query: `(${pools} unless gpus_total)[2h:]` });
   assert.match(await page.locator(".notice.warning").innerText(), /history.*<img src=x/);
@@ -196,7 +178,6 @@ demo.test("a refused horizon and a lost connection can be recovered from", async
   await page.route("**/query_range", (route) => route.abort());
   await fill(page, "Horizon", "");
   await page.getByText("prism did not answer").waitFor();
-  assert.equal(await page.getByRole("button", { name: /Reset/ }).count(), 0);
   await page.unroute("**/query_range");
   await page.getByRole("button", { name: "Try again" }).click();
   await settle(page);

@@ -55,7 +55,8 @@ async function assertFocus(page: Page, name: string) {
   }
 }
 
-function sharedTests(s: Suite) {
+/** `shards` is a query of over 500 series at 10, of which shard 333 is at 90. */
+function sharedTests(s: Suite, shards: string) {
   s.test(
     "a call's computed threshold and its comparison reach every page and snippet",
     async (page) => {
@@ -256,9 +257,103 @@ function sharedTests(s: Suite) {
     assertShows(await field(page, "I/O share").and(page.locator("input")).inputValue(), io_share_pct.value / 100);
     assert.notEqual(await paramOf(page, "io-share"), before);
   });
+
+  s.test(
+    "on a phone the ranking shows time, cost and the price's date",
+    async (page) => {
+      await visit(page, s.prism, "instances");
+      const [best] = (await s.api("/prism/api/v1/recommend", { workload: "resnet50" })).recommendations;
+      const cell = (title: string) => page.locator(`td[data-title="${title}"]`).first();
+      assert((await cell("Per hour").innerText()).includes(best.price_date));
+      for (const title of ["Time", "Cost", "Per hour"]) {
+        const { x, width } = (await cell(title).boundingBox())!;
+        assert(x + width <= 390, title);
+      }
+    },
+    { viewport: { width: 390, height: 740 } },
+  );
+
+  s.test("the editor completes functions and metrics, and marks only real errors", async (page) => {
+    await visit(page, s.prism, "", { query: "" });
+    async function complete(typed: string, offered: string) {
+      await page.keyboard.type(typed);
+      await page.getByRole("option", { name: offered }).click();
+    }
+    await complete("prism_pe", "prism_peak");
+    await page.keyboard.type("gpus_allo");
+    await page.getByRole("option", { name: "gpus_allocated" }).waitFor();
+    await page.keyboard.press("Tab");
+    await complete("{poo", "pool");
+    await page.keyboard.type('="research"}');
+    const editor = page.getByRole("textbox", { name: "Query" });
+    assert.equal(await editor.innerText(), 'prism_peak(gpus_allocated{pool="research"})');
+
+    const marks = page.locator(".cm-lintRange-error");
+    await marks.first().waitFor();
+    const linted = page.waitForResponse((reply) => reply.url().endsWith("/describe") && reply.ok());
+    await page.keyboard.type(", 2h");
+    await linted;
+    await marks.first().waitFor({ state: "detached" });
+    await page.keyboard.press("Enter");
+    await card(page, "Query result").waitFor();
+    assert.equal(await paramOf(page, "query"), 'prism_peak(gpus_allocated{pool="research"}, 2h)');
+  });
+
+  s.test("an error offers only what can help", async (page) => {
+    await visit(page, s.prism, "", { query: `${total} +`, history: "5d" });
+    assert.match(await page.getByRole("alert").innerText(), /parse error/);
+    assert.deepEqual(await page.getByRole("alert").getByRole("button").allInnerTexts(), []);
+    await page.route("**/query_range", (route) => route.abort());
+    await submit(page, total);
+    assert.deepEqual(await page.getByRole("alert").getByRole("button").allInnerTexts(), ["Try again"]);
+  });
+
+  s.test(
+    "two rules of one name are copied as two groups",
+    async (page) => {
+      await visit(page, s.prism, "take-away", { query: total, as: "alert", threshold: "30" });
+      const group = async () => parse(await copy(page, "rules.yml")).groups[0];
+      const first = await group();
+      await fill(page, "Threshold", "40");
+      const second = await group();
+      assert.equal(first.rules[0].alert, second.rules[0].alert);
+      assert.notEqual(first.name, second.name);
+    },
+    clipboard,
+  );
+
+  s.test(
+    "on a phone the series' table shows every figure, and sorts",
+    async (page) => {
+      await visit(page, s.prism, "", { query: "gpus_allocated" });
+      const table = page.getByRole("group", { name: "Series by urgency" });
+      assert(await table.evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth));
+      await table.getByRole("button", { name: "Series" }).click();
+      assert.deepEqual(
+        (await rows(page, "Series by urgency")).map(([name]) => name),
+        ["pool=inference", "pool=research", "pool=training"],
+      );
+    },
+    { viewport: { width: 390, height: 740 } },
+  );
+
+  s.test("beyond 500 series the chart shows the one that the figures do", async (page) => {
+    await visit(page, s.prism, "", { query: shards, threshold: "50", horizon: "30m" });
+    assert.equal(await figure(page, "Now"), "90");
+    await page.locator(".hover").press("ArrowLeft");
+    assert.match(await page.locator(".tooltip").innerText(), /shard=333\s+90/);
+    await assertFocus(page, "shard=333");
+  });
 }
 
-describe("on the demo", () => sharedTests(suite(() => ["demo", zone])));
+describe("on the demo", () => {
+  const copies = [..."abcdefgh"].map((copy) => `label_replace(0 * DCGM_FI_DEV_GPU_UTIL + 10, "shard", "${copy}$1", "UUID", "(.*)")`);
+  const shards = `max by (shard) (${copies.join(" or ")} or label_replace(vector(90), "shard", "333", "", ""))[3h:]`;
+  sharedTests(
+    suite(() => ["demo", zone]),
+    shards,
+  );
+});
 
 describe("in front of Prometheus", () => {
   let prometheus: Prometheus;
@@ -267,7 +362,7 @@ describe("in front of Prometheus", () => {
     prometheus = await startPrometheus();
     return ["serve", `--upstream.url=${prometheus.url}`, zone];
   });
-  sharedTests(s);
+  sharedTests(s, "shard_load[3h]");
 
   s.test("the working days of New Zealand are Monday to Friday", async (page) => {
     await visit(page, s.prism, "why", { query: total });
@@ -277,14 +372,6 @@ describe("in front of Prometheus", () => {
   s.test("the nearest of 40 disks is the one that fills fastest", async (page) => {
     await visit(page, s.prism, "", { query: "node_filesystem_avail_bytes", threshold: "0", direction: "below" });
     await page.getByText("None of 40 is expected to get there within 1d. Nearest: mountpoint=/disk23").waitFor();
-  });
-
-  s.test("beyond 500 series the chart shows the one that the figures do", async (page) => {
-    await visit(page, s.prism, "", { query: "shard_load[3h]", threshold: "50", horizon: "30m" });
-    assert.equal(await figure(page, "Now"), "90");
-    await page.locator(".hover").press("ArrowLeft");
-    assert.match(await page.locator(".tooltip").innerText(), /shard=333\s+90/);
-    await assertFocus(page, "shard=333");
   });
 
   s.test("Trust scores an hourly series on its readings, and not on values held between them", async (page) => {
