@@ -119,10 +119,9 @@ func (p *Pass) Forward(n *Network, questions []*Question) []float32 {
 	inputs := n.Layout.Inputs
 	input := resize(p.activations[0], len(questions)*inputs)
 	for r, q := range questions {
-		row, centres, gains := input[r*inputs:][:inputs], n.Centres[:inputs], n.Gains[:inputs]
-		for i, v := range q.Inputs[:inputs] {
-			row[i] = (v - centres[i]) * gains[i]
-		}
+		row := input[r*inputs:][:inputs]
+		simd.Mix(row, 1, q.Inputs, -1, n.Centres)
+		simd.Multiply(row, row, n.Gains)
 	}
 	if p.Blur != 0 {
 		simd.Mix(input, 1, input, p.Blur, p.Noise)

@@ -24,12 +24,7 @@ func Exp(x float32) float32 {
 
 // Softmax turns logits, of which there is at least one, into weights that sum to 1.
 func Softmax(x []float32) {
-	highest := x[0]
-	for _, v := range x {
-		if v > highest {
-			highest = v
-		}
-	}
+	highest := Highest(x)
 	total, done := expBelowFast(x, highest)
 	for i := done; i < len(x); i++ {
 		x[i] = Exp(x[i] - highest)

@@ -55,6 +55,22 @@ func wherePositiveFast(dst, a, b []float32) int {
 	return vectors * vectorFloats
 }
 
+func multiplyFast(dst, a, b []float32) int {
+	vectors := wholeVectors(len(dst))
+	if vectors > 0 {
+		multiplyAVX2(&dst[0], &a[0], &b[0], vectors)
+	}
+	return vectors * vectorFloats
+}
+
+func highestFast(x []float32) (highest float32, done int) {
+	vectors := wholeVectors(len(x))
+	if vectors == 0 {
+		return x[0], 1
+	}
+	return highestAVX2(&x[0], vectors), vectors * vectorFloats
+}
+
 func distanceFast(a, b []float32) (sum float32, done int) {
 	pairs := wholeVectors(len(a)) / 2
 	if pairs == 0 {

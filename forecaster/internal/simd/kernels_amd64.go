@@ -33,7 +33,13 @@ func maxAVX2(dst *float32, a *float32, b *float32, vectors int)
 func wherePositiveAVX2(dst *float32, a *float32, b *float32, vectors int)
 
 //go:noescape
+func multiplyAVX2(dst *float32, a *float32, b *float32, vectors int)
+
+//go:noescape
 func distanceAVX2(a *float32, b *float32, pairs int) float32
+
+//go:noescape
+func highestAVX2(x *float32, vectors int) float32
 
 //go:noescape
 func extentAVX2(x *uint16, pairs int, low float32, high float32) (lowest float32, highest float32)

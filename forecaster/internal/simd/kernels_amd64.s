@@ -379,6 +379,26 @@ loop:
 	VZEROUPPER
 	RET
 
+// func multiplyAVX2(dst *float32, a *float32, b *float32, vectors int)
+// Requires: AVX
+TEXT ·multiplyAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ vectors+24(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS (CX)(SI*1), Y0
+	VMOVUPS (DX)(SI*1), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	ADDQ    $0x20, SI
+	DECQ    BX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
 // func distanceAVX2(a *float32, b *float32, pairs int) float32
 // Requires: AVX, AVX2, SSE
 TEXT ·distanceAVX2(SB), NOSPLIT, $0-28
@@ -409,6 +429,28 @@ loop:
 	VHADDPS      X0, X0, X0
 	VHADDPS      X0, X0, X0
 	MOVSS        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func highestAVX2(x *float32, vectors int) float32
+// Requires: AVX, SSE
+TEXT ·highestAVX2(SB), NOSPLIT, $0-20
+	MOVQ    x+0(FP), AX
+	MOVQ    vectors+8(FP), CX
+	VMOVUPS (AX), Y0
+
+loop:
+	VMAXPS       (AX), Y0, Y0
+	ADDQ         $0x20, AX
+	DECQ         CX
+	JNZ          loop
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VMAXPS       X0, X1, X1
+	MOVSS        X1, ret+16(FP)
 	VZEROUPPER
 	RET
 

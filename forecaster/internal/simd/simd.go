@@ -47,6 +47,25 @@ func WherePositive(dst, a, b []float32) {
 	}
 }
 
+// Highest is the largest of one value or more.
+func Highest(x []float32) float32 {
+	highest, done := highestFast(x)
+	for _, v := range x[done:] {
+		if v > highest {
+			highest = v
+		}
+	}
+	return highest
+}
+
+// Multiply sets dst to a times b.
+func Multiply(dst, a, b []float32) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := multiplyFast(dst, a, b); i < len(dst); i++ {
+		dst[i] = a[i] * b[i]
+	}
+}
+
 // Distance sums the absolute differences between a and the start of b.
 func Distance(a, b []float32) float32 {
 	b = b[:len(a)]

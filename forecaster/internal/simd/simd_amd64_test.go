@@ -30,6 +30,8 @@ func TestKernelsMatchTheirPlainTwins(t *testing.T) {
 		"Min":           elementwise(Min),
 		"Max":           elementwise(Max),
 		"WherePositive": elementwise(WherePositive),
+		"Multiply":      elementwise(Multiply),
+		"Highest":       func(rng *rand.Rand) []float32 { return []float32{Highest(noise(rng, 1+rng.IntN(100)))} },
 		"Distance": func(rng *rand.Rand) []float32 {
 			n := rng.IntN(100)
 			return []float32{Distance(noise(rng, n), noise(rng, n))}

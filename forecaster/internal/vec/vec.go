@@ -141,7 +141,10 @@ func OneIf(b bool) int {
 	return 0
 }
 
-func FloorMod(a, b int64) int64 { return (a%b + b) % b }
+func FloorMod(a, b int64) int64 {
+	rest := a % b
+	return rest + b&(rest>>63)
+}
 
 func (s *Scratch) WithoutSlope(x []float32, slope float32) []float32 {
 	level := s.Floats(len(x))

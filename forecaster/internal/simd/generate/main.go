@@ -40,7 +40,11 @@ func main() {
 			build.VANDPS(b, a, a)
 		}
 	})
+	elementwise("multiplyAVX2", "", func() func(a, b reg.VecVirtual) {
+		return func(a, b reg.VecVirtual) { build.VMULPS(b, a, a) }
+	})
 	distance()
+	highest()
 	extent()
 	expBelow()
 	compareRows()
@@ -165,6 +169,31 @@ func distance() {
 	returnSum(sums[0])
 }
 
+// across picks one of a vector's floats.
+func across(lanes reg.VecVirtual, pick func(...operand.Op)) reg.VecVirtual {
+	const swapHalves, swapNeighbours = 0b01001110, 0b10110001
+	result, other := build.XMM(), build.XMM()
+	build.VEXTRACTF128(operand.U8(1), lanes, result)
+	pick(lanes.AsX(), result, result)
+	for _, order := range []uint8{swapHalves, swapNeighbours} {
+		build.VPERMILPS(operand.U8(order), result, other)
+		pick(other, result, result)
+	}
+	return result
+}
+
+func highest() {
+	declare("highestAVX2", "func(x *float32, vectors int) float32")
+	x, vectors, high := argument("x"), argument("vectors"), build.YMM()
+	build.VMOVUPS(operand.Mem{Base: x}, high)
+	repeat(vectors, func() {
+		build.VMAXPS(operand.Mem{Base: x}, high, high)
+		build.ADDQ(operand.U8(ymmBytes), x)
+	})
+	build.Store(across(high, build.VMAXPS), build.ReturnIndex(0))
+	finish()
+}
+
 // extent widens a range to hold some upper halves of floats, sixteen at a time.
 func extent() {
 	declare("extentAVX2", "func(x *uint16, pairs int, low, high float32) (lowest, highest float32)")
@@ -182,17 +211,6 @@ func extent() {
 		build.VMAXPS(both, high, high)
 		build.ADDQ(operand.U8(ymmBytes), x)
 	})
-	across := func(lanes reg.VecVirtual, pick func(...operand.Op)) reg.VecVirtual {
-		const swapHalves, swapNeighbours = 0b01001110, 0b10110001
-		result, other := build.XMM(), build.XMM()
-		build.VEXTRACTF128(operand.U8(1), lanes, result)
-		pick(lanes.AsX(), result, result)
-		for _, order := range []uint8{swapHalves, swapNeighbours} {
-			build.VPERMILPS(operand.U8(order), result, other)
-			pick(other, result, result)
-		}
-		return result
-	}
 	lowest, highest := across(low, build.VMINPS), across(high, build.VMAXPS)
 	build.VZEROUPPER()
 	build.Store(lowest, build.ReturnIndex(0))
