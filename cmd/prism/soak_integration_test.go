@@ -119,7 +119,9 @@ func TestSoak(t *testing.T) {
 			restarts++
 		}
 		time.Sleep(soakPhase)
-		require.ElementsMatch(t, []string{"OfASelector", "OfAnExpression"}, activeAlerts(t, alertmanager), "in phase %d", phase)
+		// The rules fail often here, and after two minutes the ruler may rightly say so.
+		firing := slices.DeleteFunc(activeAlerts(t, alertmanager), func(name string) bool { return name == "PrismRuleEvaluationFailing" })
+		require.ElementsMatch(t, []string{"OfASelector", "OfAnExpression"}, firing, "in phase %d", phase)
 		residentMiB = append(residentMiB, s.prism.Metric(t, "process_resident_memory_bytes")/(1<<20))
 	}
 	require.NoError(t, load.Wait())
