@@ -194,7 +194,7 @@ func TestNoReadingsIsAnError(t *testing.T) {
 
 func TestBriefSpikesAtRandomComeAtTheirRate(t *testing.T) {
 	estimate(t, func(t trial) {
-		perHour, values := t.between(0.6, 1.6), make([]float64, 7*2880)
+		perHour, values := t.between(0.6, 1.6), make([]float64, (4+t.IntN(7))*2880)
 		for i := range values {
 			values[i] += 10 + t.NormFloat64()
 			if i < len(values)-20 && t.Float64() < perHour/120 {

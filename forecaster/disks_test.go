@@ -118,3 +118,12 @@ func TestASeriesThatKeepsFallingBackAtRandomDoesNotClimbForDays(t *testing.T) {
 		require.Less(t, c.Quantile(5*day, 0.5), record.Quantile(1))
 	})
 }
+
+func TestASawtoothsBandDoesNotGrowWithItsSlope(t *testing.T) {
+	property(t, func(t trial) {
+		every := []int64{hour, 4 * hour, 7 * hour, day}[t.IntN(4)]
+		c := t.forecast(t.noisy(t.size(0.05, 2), func(at int64) float64 { return 100 + 100*float64(at%every)/float64(every) }), t.duration(10*day, 4*week))
+		require.Less(t, c.Quantile(30*day, 0.9), 350.0)
+		require.Less(t, c.Peak(90*day, 0.9), 400.0)
+	})
+}

@@ -74,7 +74,6 @@ func (c *Forecast) PeakExamples(examples []gate.Example, future Future, rng *ran
 		for i := range examples {
 			if knots[i] == k {
 				examples[i].CopyFrom(&w.question)
-				examples[i].DropFavours()
 			}
 			for o, position := range positions[i] {
 				if position >= w.from && position <= c.knots[k].position {

@@ -31,7 +31,7 @@ type extremes struct {
 	// they lay above the level before the window.
 	peaks, rises [windowSizes]gate.Row
 	highest      float32
-	// memoryless is set if a block's peak says nothing of the next one's, or of that half a day later.
+	// memoryless is set if a block's peak says nothing of the next one's, or of that a day later.
 	memoryless bool
 	excess     float32
 }
@@ -47,8 +47,12 @@ func findExtremes(x *clean.Series, d direction) extremes {
 		highest: slices.Max(peaks), excess: x.Excess[d],
 	}
 	if day := x.BlocksPerDay(); len(e.blocks) >= 3*day && day > 2 {
-		moves := [...]float32{vec.Movement(e.blocks, 1), vec.Movement(e.blocks, day/2), vec.Movement(e.blocks, day)}
-		e.memoryless = slices.Max(moves[:]) < 1.3*slices.Min(moves[:])
+		// Several lags stand for blocks that are unrelated, as one alone is often far off by chance.
+		var unrelated float32
+		for _, lag := range [...]int{day / 3, day / 2, day - day/3, day + day/2} {
+			unrelated += vec.Movement(e.blocks, lag) / 4
+		}
+		e.memoryless = unrelated < 1.35*min(vec.Movement(e.blocks, 1), vec.Movement(e.blocks, day))
 	}
 	windows := x.Columns(min(n, 112), 2*windowSizes)
 	for size := range windowSizes {

@@ -33,6 +33,13 @@ var decomposedPrimitives = terms[leadFacts]{
 	{"habit@latest", func(l *leadFacts) gate.Term { return shapeTerm(habit, l.c.now-l.c.path.Now(&l.c.path.Habit)) }},
 }
 
+// memory is 1 if the decomposition leaves only noise, and more the longer its misses last.
+func (c *Forecast) memory() float32 {
+	const slack = 0.002
+	r := &c.path.Record
+	return (r.ErrorAt(float32(c.fit.Steps)/16) + slack) / (r.ErrorAt(1) + slack)
+}
+
 func logTurns(shapes []decompose.Shape) float32 {
 	if len(shapes) == 0 {
 		return 0
@@ -48,10 +55,7 @@ var decomposedInputs = inputs[Forecast]{
 	{"decomposed.miss", asSize, func(c *Forecast) float32 { return c.path.Record.Miss }},
 	{"decomposed.miss_lately", asSize, func(c *Forecast) float32 { return c.path.Record.MissLately }},
 	{"decomposed.unexplained", asNumber, func(c *Forecast) float32 { return vec.Log2(c.path.Record.Miss + 0.002) }},
-	{"decomposed.memory", asNumber, func(c *Forecast) float32 {
-		r := &c.path.Record
-		return vec.Log2((r.ErrorAt(float32(c.fit.Steps)/16) + 0.002) / (r.ErrorAt(1) + 0.002))
-	}},
+	{"decomposed.memory", asNumber, func(c *Forecast) float32 { return vec.Log2(c.memory()) }},
 	{"decomposed.changes", asNumber, func(c *Forecast) float32 { return vec.Log2(float32(1 + len(c.path.Changes))) }},
 	{"decomposed.shapes", asNumber, func(c *Forecast) float32 { return float32(len(c.path.Shapes)) }},
 	{"decomposed.turns", asNumber, func(c *Forecast) float32 { return logTurns(c.path.Shapes) }},

@@ -124,9 +124,7 @@ var peakPrimitives = slices.Concat(
 	peakSignals(indices(runningLow, pastTouched+1)...),
 	constants(peakLevels),
 	terms[peakFacts]{{"running.q0.5+excess", func(p *peakFacts) gate.Term { return constant(p.reference + p.e.excess) }}},
-	terms[peakFacts]{{peakSignalNames[runningHidden], func(p *peakFacts) gate.Term {
-		return gate.Term{Signal: runningHidden, Gain: 1, Favour: fullFavour * p.trust()}
-	}}},
+	peakSignals(runningHidden),
 )
 
 // peakLifts stand in the place of trends. They are the noise that a longer window gives time to peak.

@@ -6,6 +6,7 @@ import (
 	"prism/forecaster/gate"
 	"prism/forecaster/internal/clean"
 	"prism/forecaster/internal/days"
+	"prism/forecaster/internal/decompose"
 	"prism/forecaster/internal/effects"
 	"prism/forecaster/internal/longrange"
 	"prism/forecaster/internal/vec"
@@ -115,15 +116,15 @@ func (l *layer) at(m *mapping, x cell, row *gate.Row, explain bool) bool {
 	m.spanMs = int64(x.steps) * c.fit.StepMs * int64(vec.OneIf(x.steps > 1))
 	l.values(m, row)
 	// A decomposition that has been exactly right needs no help, until the two models' records at long
-	// leads can decide, or a longer history knows seasons that it has not seen.
+	// leads can decide, or a longer history knows seasons that it has not seen. Only the first knows resets.
 	lead := float32(timeMs-c.originMs) / float32(c.fit.StepMs)
-	trust := c.trustAt(lead)
+	trust, contested := c.trustAt(lead), float64(vec.OneIf(c.path.Resets.Trigger == decompose.Nothing))
 	m.farShare = farShare
 	if farShare < 1 {
-		m.weights[0] = l.near.add(m, 1-farShare, float64(trust)*(1-days.Ramp(aheadDays, 7, 21)*l.near.long.Edge()), explain)
+		m.weights[0] = l.near.add(m, 1-farShare, float64(trust)*(1-contested*days.Ramp(aheadDays, 7, 21)*l.near.long.Edge()), explain)
 	}
 	if farShare > 0 {
-		m.weights[1] = l.far.add(m, farShare, float64(trust*fade(lead/float32(c.fit.Steps), 0.5, 1))*(1-l.far.long.Edge()), explain)
+		m.weights[1] = l.far.add(m, farShare, float64(trust*fade(lead/float32(c.fit.Steps), 0.5, 1))*(1-contested*l.far.long.Edge()), explain)
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package forecaster
 
 import (
+	"math"
 	"slices"
 
 	"prism/forecaster/gate"
@@ -62,9 +63,10 @@ func (c *Forecast) findPresentRun() run {
 }
 
 // stillGoing reports whether the series has kept to a slope since the last grid point and in the
-// latest raw readings.
+// latest raw readings. Noise or rounding may hide a small move.
 func (c *Forecast) stillGoing(slope float32) bool {
-	if sinceGrid := float32(c.start) - float32(c.first-1); sinceGrid > 0.3 && (c.now-c.recent[len(c.recent)-1])/(slope*sinceGrid) < 0.4 {
+	hidden := float32(math.Copysign(float64(2*c.jitter), float64(slope)))
+	if sinceGrid := float32(c.start) - float32(c.first-1); sinceGrid > 0.3 && (c.now-c.recent[len(c.recent)-1]+hidden)/(slope*sinceGrid) < 0.4 {
 		return false
 	}
 	if len(c.readings) < 2 {
@@ -77,7 +79,7 @@ func (c *Forecast) stillGoing(slope float32) bool {
 		}
 	}
 	expected := float64(slope) * c.units.Scale * float64(latest.TimeMs-earlier.TimeMs) / float64(c.fit.StepMs)
-	return (latest.Value-earlier.Value)/expected > 0.5
+	return (latest.Value-earlier.Value+float64(hidden)*c.units.Scale)/expected > 0.5
 }
 
 // novelty counts the blocks that the series has spent at its present level, and below it.

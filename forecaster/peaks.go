@@ -23,14 +23,13 @@ func (c *Forecast) peakRow(d direction, windowMs int64) (peak gate.Row) {
 	return peak
 }
 
-// confirmed is how far the present value goes in a direction, less any jump that only the latest reading shows.
+// confirmed is how far the present value goes in a direction: at most one usual move beyond the reading before it.
 func (c *Forecast) confirmed(d direction) float64 {
 	if len(c.readings) < 2 {
 		return c.present
 	}
-	const usualMoves = 3
 	sign, latest := float64(d.sign()), vec.Last(c.readings, 2)
-	jump := sign*(latest[1].Value-latest[0].Value) - usualMoves*float64(c.fit.Texture.Typical)*c.units.Scale
+	jump := sign*(latest[1].Value-latest[0].Value) - float64(c.fit.Texture.Typical)*c.units.Scale
 	limits := c.limits()
 	return vec.Clamp(c.present-sign*max(jump, 0), max(limits.Low, -math.MaxFloat64), min(limits.High, math.MaxFloat64))
 }
@@ -119,6 +118,7 @@ func (c *Forecast) walkGatePeaks(d direction, end int, visit func(position int, 
 		for r := range len(w.values) / gate.Width {
 			row := w.values[r*gate.Width:][:gate.Width]
 			w.lowerInQuietHours(row, r)
+			w.followTrustedPath(row, r)
 			raise(row, w.running[r*gate.Width:])
 			if w.from+r < c.first {
 				copy(row, w.running) // at the start itself the window is still empty

@@ -5,6 +5,7 @@ import (
 
 	"prism/forecaster/gate"
 	"prism/forecaster/internal/simd"
+	"prism/forecaster/internal/vec"
 )
 
 // The signals that a peak's quantiles are made of: the running peaks of the value's own quantiles,
@@ -51,7 +52,13 @@ type peakWalk struct {
 	seenBefore float32
 	// hiddenSoFar and pathSoFar are the running peaks of the median and of the decomposition, with what recurs between points.
 	hiddenSoFar, pathSoFar float32
-	past                   pastWindows
+	// tries holds, for each position, how many steps so far have come within the noise of hiddenSoFar.
+	tries []float32
+	tried float32
+	// trust is the decomposition's share of the peak, up to the latest knot.
+	trust float32
+	past  pastWindows
+	rules peakRules
 }
 
 func raise(dst, x []float32) { simd.Max(dst, dst, x) }
@@ -60,9 +67,10 @@ func raise(dst, x []float32) { simd.Max(dst, dst, x) }
 func (c *Forecast) startWalk(d direction, lastKnot int) *peakWalk {
 	c.answerThrough(lastKnot)
 	w := &c.walk
-	w.c, w.d, w.sums, w.steps, w.seenBefore = c, d, gate.Row{}, 0, 0
+	w.c, w.d, w.sums, w.steps, w.seenBefore, w.tried = c, d, gate.Row{}, 0, 0, 0
 	w.hiddenSoFar, w.pathSoFar = d.sign()*c.now, d.sign()*c.now
 	w.past.find(c, d, c.knots[min(lastKnot+1, len(c.knots)-1)].position)
+	w.rules = w.findRules()
 	return w
 }
 
@@ -82,7 +90,7 @@ func (w *peakWalk) advance(k int) {
 	earlier, later := c.valueRecipes(k)
 	c.applyRecipes(w.values, w.spare, w.signals, w.from, k, earlier, later)
 
-	w.earlierMedian, w.lulls = w.soFar[gate.Median], w.lulls[:0]
+	w.earlierMedian, w.lulls, w.tries = w.soFar[gate.Median], w.lulls[:0], w.tries[:0]
 	for r := range count {
 		value, signals := (*gate.Row)(w.values[r*gate.Width:]), (*gate.Row)(w.signals[r*gate.Width:])
 		if w.d == downwards {
@@ -103,6 +111,9 @@ func (w *peakWalk) advance(k int) {
 		if w.from+r >= c.first {
 			between = c.path.BetweenAt(int(w.d), w.from+r)
 		}
+		rise := (value[gate.Median] + between - w.hiddenSoFar) / c.path.Record.Noise
+		w.tried = w.tried*vec.Clamp(1-rise, 0, 1) + vec.Clamp(1+rise/2, 0, 1)
+		w.tries = append(w.tries, w.tried)
 		w.hiddenSoFar = max(w.hiddenSoFar, value[gate.Median]+between)
 		w.pathSoFar = max(w.pathSoFar, w.d.sign()*signals[decomposed]+between)
 		signals[runningHidden] = w.hiddenSoFar
@@ -112,4 +123,5 @@ func (w *peakWalk) advance(k int) {
 		w.past.fill(signals, w.from+r)
 	}
 	w.ask(k)
+	w.trust = w.asked.trust() * w.asked.standsOut()
 }

@@ -70,16 +70,16 @@ func (c *Forecast) ask(q *gate.Question, k int) {
 	}
 	q.Primitives = decomposedPrimitives.appendTo(q.Primitives, l)
 	l.trust = c.trustAt(l.lead)
-	q.Primitives[firstDecomposed].Favour, q.Primitives[firstDecomposed+1].Favour = fullFavour*l.trust, fullFavour*l.trust
+	q.Primitives[firstDecomposed].Favour, q.Primitives[firstDecomposed+1].Favour = gate.FullFavour*l.trust, gate.FullFavour*l.trust
 	lumps := c.lumpsAt(l.lead)
-	q.Primitives[onMeanRate].Favour = fullFavour * lumps
-	q.Primitives[onHabit].Favour = fullFavour * c.recoveryAt(l.lead)
+	q.Primitives[onMeanRate].Favour = gate.FullFavour * lumps
+	q.Primitives[onHabit].Favour = gate.FullFavour * c.recoveryAt(l.lead)
 	q.Primitives[running].Slope = c.run.SlopeAt(l.lead)
 	q.Trends = q.Trends[:0]
 	for _, t := range f.Trends {
 		q.Trends = append(q.Trends, gate.Term{Slope: t.SlopeAt(l.lead)})
 	}
-	q.Trends[0].Favour = fullFavour * (l.trust + lumps) // The decomposition has its own slope.
+	q.Trends[0].Favour = gate.FullFavour * (l.trust + lumps) // The decomposition has its own slope.
 	panel := [...]float32{
 		c.now, l.value(onLevel(dictionary.Flat, atHours)), l.value(onLevel(dictionary.DailyRefined, atHour)), l.value(onLevel(dictionary.DailyRefined, atDay)),
 		l.value(onLevel(dictionary.Workweek, atHours)), l.value(onLevel(dictionary.WeeklyRefined, atDay)), l.value(onLevel(dictionary.DailySmooth, atWeek)),
@@ -90,8 +90,23 @@ func (c *Forecast) ask(q *gate.Question, k int) {
 	q.Inputs = leadInputs.appendTo(append(q.Inputs[:0], c.inputs...), l, q.Unit, l.reference)
 	q.Inputs = decomposedLeadInputs.appendTo(q.Inputs, l, q.Unit, l.reference)
 	q.Spreads = decomposedSpreads.appendTo(valueSpreads.appendTo(q.Spreads[:0], l), l)
+	l.limitSpreads()
 	if f.Steps < dictionary.FewestForTrend {
 		q.Unit = dictionary.Smallest // The gate lifts the median by units, which would give a few points a trend.
+	}
+}
+
+// limitSpreads keeps those that grow with a slope from running on past the resets that undo it.
+func (l *leadFacts) limitSpreads() {
+	p := &l.c.path
+	if p.ResetsBy(l.position) == 0 {
+		return
+	}
+	most := vec.Abs(p.Resets.Amount) + vec.Abs(l.signals[decomposed]-l.c.now)
+	for i := range l.question.Spreads {
+		if s := &l.question.Spreads[i]; s.Gain == 0 {
+			s.Offset = min(s.Offset, most)
+		}
 	}
 }
 

@@ -94,8 +94,13 @@ func TestADiskIsExplainedInItsOwnTerms(t *testing.T) {
 
 func TestTheStoryNamesSchedulesAndOutages(t *testing.T) {
 	for want, m := range map[string]func(age float64) float64{
-		"It goes back to 0.2 every day.":                func(age float64) float64 { return 0.2 + math.Mod(30.5-age+1e-9, 1) },
-		"That is overdue":                               func(age float64) float64 { return max(math.Mod(30.5-age, 1), 2.5-age) },
+		"It goes back to 0.2 every day.": func(age float64) float64 { return 0.2 + math.Mod(30.5-age+1e-9, 1) },
+		"It has never changed.":          func(float64) float64 { return 0 },
+		"More are likely, at times that cannot be told.": func(age float64) float64 {
+			restarts := []float64{1.3, 3.1, 8.2, 9.9, 15.6, 22.7, 26.4, 40}
+			return restarts[slices.IndexFunc(restarts, func(ago float64) bool { return ago > age })] - age
+		},
+		"That is overdue": func(age float64) float64 { return max(math.Mod(30.5-age, 1), 2.5-age) },
 		"A pattern that spans 500 repeats every 3 days": func(age float64) float64 { return 100 + 500*math.Floor(math.Mod(age, 3)/2.8) },
 		"A departure of 2 days that began on": func(age float64) float64 {
 			return (2 + math.Sin(2*math.Pi*age)) * min(math.Floor(math.Abs(age-5.001)), 1)
@@ -108,6 +113,14 @@ func TestTheStoryNamesSchedulesAndOutages(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, told(c.Signature(h, day)), want)
 	}
+}
+
+func TestSteadyGrowthIsNotToldAsAMonthlyPattern(t *testing.T) {
+	few(t, 5, func(t trial) {
+		perDay := t.size(0.1, 1)
+		h, tail := observe(t.noisy(t.size(0.01, 0.3), func(at int64) float64 { return 1000 + perDay*days(at-t.now) }), t.now, t.duration(10*week, year), hour)
+		require.NotContains(t, told(t.forecastFrom(h, tail).Signature(h, day)), "repeats")
+	})
 }
 
 func TestAYoungSeriesCreditsNoPastDays(t *testing.T) {

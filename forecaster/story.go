@@ -24,7 +24,7 @@ const mostChangesTold = 3
 // plain reports whether the decomposition needs few changes, or leaves little that lasts.
 func (c *Forecast) plain() bool {
 	r := &c.path.Record
-	return len(c.path.Changes) <= 2*mostChangesTold && (r.Miss < 0.1 || r.ErrorAt(float32(c.fit.Steps)/16) < 1.5*r.ErrorAt(1))
+	return len(c.path.Changes) <= 2*mostChangesTold && (r.Miss < 0.1 || c.memory() < 1.5)
 }
 
 func (c *Forecast) story() (story []Sentence) {
@@ -49,7 +49,8 @@ func (c *Forecast) story() (story []Sentence) {
 		}
 	}
 	for side, shapes := range p.Between {
-		if len(shapes) > 0 && (side == 0 || len(p.Between[0]) == 0) {
+		// The far end of a reset lies between two points too, and has been told.
+		if len(shapes) > 0 && (side == 0 || len(p.Between[0]) == 0) && p.Resets.Trigger == decompose.Nothing {
 			_, size := shapes[0].Extent(1, 1+int(2*shapes[0].Period))
 			tell("rhythm", "Brief %s of %s come on a schedule, too short for the grid to show.", words.Either(side == 0, "spikes", "dips"), c.size(size))
 		}
@@ -65,6 +66,8 @@ func (c *Forecast) story() (story []Sentence) {
 	switch {
 	case c.Diagnosis().Short:
 		tell("noise", "The history is too short to show more.")
+	case c.bounds.Low == c.bounds.High:
+		tell("noise", "It has never changed.")
 	case c.plain():
 		tell("noise", "Apart from that, readings differ by about %s.", c.size(p.Record.Miss))
 	default:
@@ -110,8 +113,9 @@ func (c *Forecast) tellResets() string {
 	r := &c.path.Resets
 	move := fmt.Sprintf("%s by %s", words.Either(r.Amount > 0, "jumped up", "dropped"), c.size(r.Amount))
 	if r.Trigger == decompose.Nothing {
-		return fmt.Sprintf("It %s on %s%s. No such jump is counted on again.", move, c.when(r.Latest),
-			words.Either(r.Count > 1, fmt.Sprintf(", the latest of %d on no schedule", r.Count), ""))
+		return fmt.Sprintf("It %s on %s%s. %s", move, c.when(r.Latest),
+			words.Either(r.Count > 1, fmt.Sprintf(", the latest of %d on no schedule", r.Count), ""),
+			words.Either(r.Count > fewResets, "More are likely, at times that cannot be told.", "No such jump is counted on again."))
 	}
 	does, due := "goes back to "+words.Amount(c.units.Out(r.Level)), "on reaching "+words.Amount(c.units.Out(r.Limit))
 	if !r.ToLevel && r.Trigger == decompose.Clock {

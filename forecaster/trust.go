@@ -7,14 +7,11 @@ import (
 	"prism/forecaster/internal/vec"
 )
 
-// fullFavour is the head start, as a logit, of a decomposition that is trusted in full. It
-// decides the cases that training showed the networks too seldom. They train without it, or they would learn to cancel it.
-const fullFavour = 14
-
 // fewResets is how many may be someone's doing. More than that will come again, though on no schedule.
 const fewResets = 4
 
-// trust says how exactly right the decomposition has been, from 0 to 1.
+// trust says how exactly right the decomposition has been, from 0 to 1. It decides the cases that
+// training showed the networks too seldom. They train without its favours, or they would learn to cancel them.
 type trust struct {
 	share float32
 	// span is for how many steps the present slope has held.
@@ -25,47 +22,67 @@ type trust struct {
 func fade(value, good, bad float32) float32 { return vec.Clamp((value-bad)/(good-bad), 0, 1) }
 
 func (c *Forecast) findTrust() trust {
-	f, p, r := c.fit, &c.path, &c.path.Record
-	if !f.model.Networks[ValueNetwork].Weighs(firstDecomposed) {
+	if !c.fit.model.Networks[ValueNetwork].Weighs(firstDecomposed) {
 		return trust{span: 1}
 	}
-	const slack = 0.001
-	// What is left over must be tiny, or else be noise: with no memory, no spikes, and no louder of late.
-	memory := (r.ErrorAt(float32(f.Steps)/16) + slack) / (r.ErrorAt(1) + slack)
-	t := trust{span: float32(r.Steps), share: max(fade(r.Miss, 0.02, 0.06), fade(memory, 1.1, 1.3)*fade(r.Miss/r.Noise, 1.1, 1.5))}
-	t.share *= fade(r.Miss/r.Noise, 2, 4) * fade((r.MissLately+0.02)/(r.Miss+0.02), 2.5, 5)
-	changes := 0
-	for _, change := range p.Changes {
-		// One new slope after another is a curve, which no line will follow for long.
-		changes += max(2*vec.OneIf(change.NewRate), vec.OneIf(change.NewHeight || vec.Abs(change.Step) > 0.05))
-	}
-	t.share *= fade(float32(changes), 5, 9) * fade(float32(f.Steps), 2*youngSteps, youngSteps)
-	if low, high := p.Swing(c.first, c.first+2*f.Day); high-low > 4*r.Noise {
-		t.share *= fade(r.ShapeMissLately, 0.25, 0.5)
-	}
-	// Until a week has been seen twice, a departure that came and went may be a weekend.
-	if r.Steps < 15*f.Day && slices.ContainsFunc(p.Changes, func(change decompose.Change) bool {
-		return change.Returns || change.NewHeight
-	}) {
-		t.share = 0
-	}
+	p := &c.path
+	t := trust{share: c.exactness(), span: float32(p.Record.Steps)}
 	if t.share > 0 {
-		t.share *= c.settled(&t)
+		t.share *= c.settled()
+	}
+	if c.hasNewRate() {
+		t.span = p.Age
 	}
 	if p.Resets.Trigger == decompose.Nothing && p.Resets.Count > fewResets {
-		t.span = min(t.span, 0.4*float32(r.Steps/p.Resets.Count)+1)
+		t.span = min(t.span, 0.4*float32(p.Record.Steps/p.Resets.Count)+1)
 	}
 	return t
 }
 
+// exactness is 1 for a short account of the history that leaves only noise.
+func (c *Forecast) exactness() float32 {
+	f, p, r := c.fit, &c.path, &c.path.Record
+	// Until a week has been seen twice, a departure that came and went may be a weekend.
+	if r.Steps < 15*f.Day && slices.ContainsFunc(p.Changes, func(change decompose.Change) bool { return change.Returns || change.NewHeight }) {
+		return 0
+	}
+	// What is left over must be tiny, or else be noise: with no memory, no spikes, and no louder of late.
+	share := max(fade(r.Miss, 0.02, 0.06), fade(c.memory(), 1.1, 1.3)*fade(r.Miss/r.Noise, 1.1, 1.5))
+	share *= fade(r.Miss/r.Noise, 2, 4) * fade((r.MissLately+0.02)/(r.Miss+0.02), 2.5, 5)
+	share *= fade(float32(countChanges(p.Changes)), 5, 9) * fade(float32(f.Steps), 2*youngSteps, youngSteps)
+	if kept := fade(r.ShapeMissLately, 0.25, 0.5); share > 0 && kept < 1 {
+		if low, high := p.Swing(c.first, c.first+2*f.Day); high-low > 4*r.Noise+0.3 {
+			share *= kept
+		}
+	}
+	return share
+}
+
+// countChanges counts a new slope twice: one after another is a curve, which no line will follow
+// for long. But if a curve only steepens, its latest line is the least to expect.
+func countChanges(changes []decompose.Change) (count int) {
+	if !slices.ContainsFunc(changes, func(c decompose.Change) bool { return c.Matters() && !c.Steepens() }) {
+		return 0
+	}
+	for _, change := range changes {
+		count += vec.OneIf(change.Matters()) + vec.OneIf(change.NewRate)
+	}
+	return count
+}
+
+// hasNewRate reports whether the latest change brought another slope.
+func (c *Forecast) hasNewRate() bool {
+	rate, usual := float32(c.path.Rate(&c.path.Latest)), float32(c.path.Rate(&c.path.Habit))
+	return vec.Abs(rate-usual) > 0.15*max(vec.Abs(rate), vec.Abs(usual))
+}
+
 // settled is 1 once the latest change has lasted longer than such changes usually pass in.
-func (c *Forecast) settled(t *trust) float32 {
+func (c *Forecast) settled() float32 {
 	p := &c.path
-	hours := p.Age * float32(c.fit.StepMs) / hourMs
-	rate, usualRate := float32(p.Rate(&p.Latest)), float32(p.Rate(&p.Habit))
+	hours, rate := p.Age*float32(c.fit.StepMs)/hourMs, float32(p.Rate(&p.Latest))
 	switch {
-	case vec.Abs(rate-usualRate) > 0.15*max(vec.Abs(rate), vec.Abs(usualRate)):
-		if t.span = p.Age; hours < 3 && rate != 0 && !c.stillGoing(rate) {
+	case c.hasNewRate():
+		if hours < 3 && rate != 0 && !c.stillGoing(rate) {
 			return 0
 		}
 		if p.Resets.Trigger != decompose.Nothing {
@@ -107,7 +124,10 @@ func (c *Forecast) recoveryAt(lead float32) float32 {
 // trust in a peak also needs the decomposition to have foreseen the spikes.
 func (p *peakFacts) trust() float32 {
 	r := &p.c.path.Record
-	// Where noise is much of the story, past windows know its near peaks better.
-	telling := max(fade(r.Miss, 0.02, 0.06), float32(len(p.c.path.Between[p.w.d])), fade(p.lead/float32(p.f.Day), 3, 1))
-	return telling * p.c.trustAt(p.lead) * fade(r.Unforeseen[p.w.d], 0.15, 0.4) * fade(r.Furthest[p.w.d]/(r.Noise+0.005), 8, 14)
+	return p.c.trustAt(p.lead) * fade(r.Unforeseen[p.w.d], 0.15, 0.4) * fade(r.Furthest[p.w.d]/(r.Noise+0.005), 8, 14)
+}
+
+// standsOut is 0 where noise is much of the story, as past windows know its near peaks better.
+func (p *peakFacts) standsOut() float32 {
+	return max(fade(p.c.path.Record.Miss, 0.02, 0.06), float32(len(p.c.path.Between[p.w.d])), fade(p.lead/float32(p.f.Day), 3, 1))
 }

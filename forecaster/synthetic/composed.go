@@ -77,6 +77,8 @@ func (c composer) steady() []float64 {
 	y, noise := slices.Repeat([]float64{1}, c.n), c.size(0.001, 0.1)
 	addScaled(y, pick(c.generator, 0, c.size(0.05, 5)), c.rhythmWith(0, true))
 	switch draw := c.Float64(); {
+	case draw > 0.85:
+		return c.resting()
 	case draw < 0.45:
 		height, variety, longest := slices.Max(y)*c.size(1.5, 30), pick(c.generator, 0, c.size(0.02, 0.4)), pick(c.generator, 1, 2, 6)
 		for _, start := range c.arrivals(c.size(8, 800) * c.day / float64(c.past)) {
@@ -93,6 +95,18 @@ func (c composer) steady() []float64 {
 	}
 	for t := range y {
 		y[t] += noise * c.NormFloat64()
+	}
+	return y
+}
+
+// resting is exactly constant but for rare incidents, as a count of errors is.
+func (c composer) resting() []float64 {
+	y, roughness := slices.Repeat([]float64{pick(c.generator, 0.0, 0, 1)}, c.n), pick(c.generator, 0, c.size(0.02, 0.5))
+	for _, start := range append(c.arrivals(c.size(0.3, 6)*c.day/float64(c.past)), c.lately(c.day/4)) {
+		height := c.size(0.3, 3)
+		for t, end := start, start+1+int(float64(c.past)*c.size(0.0005, 0.015)); t < min(end, c.n); t++ {
+			y[t] += height * c.logNormal(roughness)
+		}
 	}
 	return y
 }
@@ -185,11 +199,11 @@ func (c composer) reset(y []float64) {
 	}
 }
 
-// restart empties a store at random times in the past.
+// restart empties a store at random times. A few were someone's doing, and many go on.
 func (c composer) restart(y []float64) {
-	freed, share := 0.0, c.size(3, 30)/float64(c.past)
+	freed, count := 0.0, c.size(3, 150)
 	for t := range y {
-		if t < c.past && c.chance(share) {
+		if (t < c.past || count > 20) && c.chance(count/float64(c.past)) {
 			freed = y[t]
 		}
 		y[t] -= freed
@@ -260,7 +274,7 @@ func (c composer) load() []float64 {
 	return y
 }
 
-// addJob adds one that keeps its schedule, on all days or some. It may grow, and may have begun, ended or moved.
+// addJob adds one that keeps its schedule, on all days or some. It may grow, and may have begun, ended, moved or skipped a run.
 func (c composer) addJob(y []float64, height float64) {
 	g, period := c.generator, c.period()
 	length := max(math.Round(pick(g, 1, 1, period*c.size(0.003, 0.1), period*c.size(0.01, 0.4))), 1)
@@ -270,6 +284,7 @@ func (c composer) addJob(y []float64, height float64) {
 	}
 	growth, rise := pick(g, 0, 0, 0, c.between(-0.4, 0.9)), pick(g, 0, 0, 0, c.between(-0.8, 0.8))
 	change, changed := pick(g, "", "", "", "", "", "", "", "begun", "ended", "moved"), float64(c.past)-period*c.between(3, 10)
+	skipped := pick(g, -1, -1, -1, -1, -1, float64(c.past)-period*c.size(0.1, 6))
 	moved, firstDay := math.Round(c.between(0.1, 0.9)*period), c.IntN(7)
 	for run, due := 0, c.due(period); due < float64(c.n); run, due = run+1, due+period {
 		start, after := due, due > changed
@@ -277,6 +292,9 @@ func (c composer) addJob(y []float64, height float64) {
 			start += moved
 		}
 		if weekdays>>((run+firstDay)%7)&1 == 0 || changed > 0 && (change == "begun" && !after || change == "ended" && after) {
+			continue
+		}
+		if due > 3*period && due <= skipped && skipped < due+period {
 			continue
 		}
 		size := height * c.logNormal(variety) * max(1+growth*(due/float64(c.past)-1), 0)

@@ -19,8 +19,9 @@ var fortnight = grid.NewWindow(14*dayMs, hourMs)
 func tinyPlan() Plan {
 	return Plan{
 		Seed: 3, ValueHidden: []int{32}, PeakHidden: []int{16},
-		Value: Schedule{Rounds: 1, WindowsPerRound: 800, EpochsPerRound: 15, Rate: 0.02},
-		Peak:  Schedule{Rounds: 1, WindowsPerRound: 400, EpochsPerRound: 15, Rate: 0.02},
+		Value:        Schedule{Rounds: 1, WindowsPerRound: 800, EpochsPerRound: 15, Rate: 0.02},
+		Peak:         Schedule{Rounds: 1, WindowsPerRound: 400, EpochsPerRound: 15, Rate: 0.02},
+		SettleRounds: 1,
 	}
 }
 

@@ -76,10 +76,16 @@ func bridge(z []float32, start, end, lag int) {
 			z[i] += z[i-lag]
 		}
 	}
-	if end == len(z) {
-		return
+	var tilt float32
+	if length := end - start; end < len(z) {
+		tilt = (mismatch(end, 1) - left) / float32(length+1)
+	} else if start-1-2*length >= max(lag, 0) {
+		// With no edge to meet, a series that has drawn away from its donor evenly goes on doing so.
+		middle := mismatch(start-1-length, -1)
+		if later, earlier := left-middle, middle-mismatch(start-1-2*length, -1); vec.Abs(later-earlier) < 0.5*vec.Abs(later) {
+			tilt = (later + earlier) / float32(2*length)
+		}
 	}
-	tilt := (mismatch(end, 1) - left) / float32(end-start+1)
 	for i := start; i < end; i++ {
 		z[i] += tilt * float32(i-start+1)
 	}

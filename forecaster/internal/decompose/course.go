@@ -57,26 +57,20 @@ func (w *work) findCourse(z, shapes []float32, period float64, rate float64) cou
 	y = withoutLonePoints(w.Scratch, y)
 	bounds, even := w.cellBounds(y)
 	try := func(rate float64) course {
-		c := course{bend: bend{rate, float64(len(z))}, times: make([]float64, len(z))}
-		growth, perStep := math.Exp(rate*float64(1-len(z))/float64(len(z))), math.Exp(rate/float64(len(z)))
-		for i := range c.times {
-			if c.times[i] = float64(i+1-len(z)) / float64(len(z)); rate != 0 {
-				c.times[i], growth = (growth-1)/rate, growth*perStep
-			}
-		}
+		c := course{bend: bend{rate, float64(len(z))}, times: w.times(rate)}
 		c.segments, c.noise = w.segment(c.times, shapes, y, bounds, even)
 		return c
 	}
 	best := try(rate)
 	for tried, latest := 0, best; tried < 3; tried++ {
-		more := latest.steepening()
+		more := latest.steepening(latest.pieces(shapes, y))
 		if rate = latest.bend.rate + more; more == 0 || math.Abs(rate) > 25 {
 			break
 		}
-		// A bend must save segments, unless they are many and trace a curve.
+		// A bend must save segments or half the error, unless they are many and trace a curve.
 		latest = try(rate)
 		cost, bestCost, saved := latest.cost(best.noise), best.cost(best.noise), len(best.segments)-len(latest.segments)
-		if saved > 0 && cost < bestCost || saved >= -2 && len(best.segments) >= 6 && best.steepensThroughout() {
+		if saved > 0 && cost < bestCost || saved == 0 && 2*cost < bestCost || saved >= -2 && len(best.segments) >= 6 && best.steepensThroughout() {
 			best = latest
 		}
 	}
@@ -84,10 +78,38 @@ func (w *work) findCourse(z, shapes []float32, period float64, rate float64) cou
 	return best
 }
 
-// steepening is the rate at which the slope grows between the latest two long segments, if it is clear in both.
-func (c *course) steepening() float64 {
+// times is the bent time of each point.
+func (w *work) times(rate float64) []float64 {
+	if rate == 0 && w.straightTimes != nil {
+		return w.straightTimes
+	}
+	times, perStep := make([]float64, w.Steps), 1/float64(w.Steps)
+	if rate == 0 {
+		for i := range times {
+			times[i] = float64(w.phase(i)) * perStep
+		}
+		w.straightTimes = times
+		return times
+	}
+	growth, factor, perRate := math.Exp(rate*float64(w.phase(0))*perStep), math.Exp(rate*perStep), 1/rate
+	for i := range times {
+		times[i], growth = (growth-1)*perRate, growth*factor
+	}
+	return times
+}
+
+// pieces are the segments or, where a single one may hide a gentle curve, its halves.
+func (c *course) pieces(shapes, y []float32) []segment {
+	if len(c.segments) > 1 || c.segments[0].leftover < 2*c.noise.point*c.bend.length {
+		return c.segments
+	}
+	return []segment{newSegment(c.times, shapes, y, 0, len(y)/2), newSegment(c.times, shapes, y, len(y)/2, len(y))}
+}
+
+// steepening is the rate at which the slope grows between the latest two long pieces, if it is clear in both.
+func (c *course) steepening(pieces []segment) float64 {
 	var slopes, middles []float64
-	for _, s := range slices.Backward(c.segments) {
+	for _, s := range slices.Backward(pieces) {
 		if s.n < c.bend.length/20 || len(slopes) == 2 {
 			continue
 		}
@@ -142,23 +164,26 @@ func (c *course) findRegimes(period float64) {
 		}
 	}
 	c.regimes = make([]*regime, len(c.segments))
-	base := c.explain(&c.segments[longest], []*regime{{}}, period, 0.4)
+	base := c.explain(&c.segments[longest], []*regime{{}}, nil, &regime{}, period, 0.4)
 	if base.changed |= levelBit; base.pooled.n == 0 {
 		base.pooled = c.segments[longest].moments
 	}
 	base.parent, c.regimes[longest] = base, base
 	for _, direction := range [2]int{1, -1} {
-		known := []*regime{base}
+		known, lasting := []*regime{base}, base
 		for i := longest + direction; i >= 0 && i < len(c.segments); i += direction {
-			if c.regimes[i] = c.explain(&c.segments[i], known, period, 0.6); !slices.Contains(known, c.regimes[i]) {
+			if c.regimes[i] = c.explain(&c.segments[i], known, c.regimes[i-direction], lasting, period, 0.6); !slices.Contains(known, c.regimes[i]) {
 				known = append(known, c.regimes[i])
+			}
+			if c.segments[i].n > c.bend.length/16 {
+				lasting = c.regimes[i]
 			}
 		}
 	}
 }
 
-// explain returns a known regime that the segment has joined, or a new one.
-func (c *course) explain(s *segment, known []*regime, period, price float64) *regime {
+// explain returns a known regime that the segment has joined, or a new one. Beside it lies the neighbour, and lasting is the nearest of some length.
+func (c *course) explain(s *segment, known []*regime, neighbour, lasting *regime, period, price float64) *regime {
 	local := c.noise
 	local.point = max(local.point, s.leftover/s.n)
 	// A random walk passes for a step or a slope over the whole segment, but for a height only within each turn.
@@ -167,12 +192,19 @@ func (c *course) explain(s *segment, known []*regime, period, price float64) *re
 	least := math.Inf(1)
 	for _, r := range known {
 		for _, change := range changes {
-			if change&slopeBit != 0 && s.n < fewestForSlope || change&gainSlopeBit != 0 && s.n < 1.5*period {
+			// Within a turn, a slope and a height can stand in for each other.
+			confounded := change&slopeBit != 0 && s.n < period && (change&gainBit != 0 || r != neighbour)
+			if change&slopeBit != 0 && s.n < fewestForSlope || change&gainSlopeBit != 0 && s.n < 1.5*period || confounded {
 				continue
 			}
 			fit, cost := s.solve(r.coefficients, change)
+			moved := change & (levelBit | slopeBit)
+			// A step is no reason to go back to an older slope, once a newer one has lasted.
+			if moved != 0 && r.coefficients[slope] != lasting.coefficients[slope] {
+				moved |= slopeBit
+			}
 			// Of two that explain as much, the one that has lasted longer is the better guide.
-			cost += coursePrice * (float64(bits.OnesCount8(uint8(change&(levelBit|slopeBit)))) - 0.9*r.pooled.n/c.bend.length)
+			cost += coursePrice * (float64(bits.OnesCount8(uint8(moved))) - 0.9*r.pooled.n/c.bend.length)
 			cost += heightPrice * float64(bits.OnesCount8(uint8(change&(gainBit|gainSlopeBit))))
 			if cost < least {
 				best, least = regime{fit, s.moments, r, change}, cost

@@ -6,10 +6,10 @@
 package decompose
 
 import (
+	"math"
 	"slices"
 
 	"prism/forecaster/internal/clean"
-	"prism/forecaster/internal/simd"
 	"prism/forecaster/internal/vec"
 )
 
@@ -42,6 +42,8 @@ type work struct {
 	*clean.Series
 	civil   civil
 	periods Periods
+	// straightTimes are those of a course without a bend, which most tries share.
+	straightTimes []float64
 }
 
 // Periods says which to try besides those of the calendar.
@@ -61,75 +63,56 @@ func Decompose(x *clean.Series, periods Periods) *Decomposition {
 		flat := coefficients{level: float64(last)}
 		return &Decomposition{bend: bend{length: float64(x.Steps)}, latest: flat, habit: flat, lastValue: last, leftovers: []float32{0}, Record: unknownRecord(x)}
 	}
-	w := &work{x, civil{x.LocalMs(), x.StepMs}, periods}
+	w := &work{Series: x, civil: civil{x.LocalMs(), x.StepMs}, periods: periods}
 	d, c := w.decompose()
-	if from := c.upheaval(); from > 0 {
+	if from := w.upheaval(c, d.Changes); from > 0 {
 		// New habits may be plain in themselves, though no change to the old ones describes them.
 		since := *x
 		since.Z, since.Steps = x.Z[from:], x.Steps-from
-		if later, laterCourse := (&work{&since, w.civil, periods}).decompose(); len(later.Shapes) > 0 && len(laterCourse.segments) <= 2 {
+		if later, laterCourse := (&work{Series: &since, civil: w.civil, periods: periods}).decompose(); len(later.Shapes) > 0 && len(laterCourse.segments) <= 2 && len(later.Changes) == 0 {
 			d = later
 		}
 	}
 	for side, hidden := range x.Hidden {
 		if hidden != nil && slices.Max(hidden) > 10*d.Record.Noise {
-			d.Between[side] = w.findShapes(hidden, 1)
-			for _, s := range d.Between[side] {
-				// A distance is at rest where it is smallest, even if that is not where it mostly is.
-				simd.Mix(s.values, 1, s.values, -slices.Min(s.values), slices.Repeat([]float32{1}, len(s.values)))
-			}
-			d.Record.Unforeseen[side] = w.unforeseen(hidden, d.Between[side], 6*d.Record.Noise)
+			noise := 6 * d.Record.Noise
+			d.Between[side] = w.findBetween(hidden, noise)
+			d.Record.Unforeseen[side] = w.unforeseen(hidden, d.Between[side], noise)
 		}
 	}
 	for _, shapes := range [...][]Shape{d.Shapes, d.Between[0], d.Between[1]} {
 		for i := range shapes {
-			shapes[i].values = slices.Clone(shapes[i].values)
+			shapes[i].keep()
 		}
 	}
 	return d
-}
-
-// unforeseen is the share of the distances beyond the noise that the shapes leave, in the latest half of the history.
-func (w *work) unforeseen(distances []float32, shapes []Shape, noise float32) float32 {
-	distances = vec.Last(distances, len(distances)/2)
-	left := w.Clone(distances)
-	for i := range shapes {
-		shapes[i].addTo(left, -1)
-	}
-	var missed, total float32
-	for i, distance := range distances {
-		if distance > noise {
-			missed, total = missed+max(left[i]-noise, 0), total+distance
-		}
-	}
-	return missed / (total + negligible)
 }
 
 func (w *work) decompose() (*Decomposition, *course) {
 	d := &Decomposition{lastValue: w.Z[w.Steps-1]}
 	z, resets, jumps := w.unwrap(w.Z)
 	d.Resets = resets
-	d.Shapes = w.findShapes(z, mostShapes)
+	d.Shapes = w.findShapes(z)
 	shapes := w.sum(d)
 	c := w.findCourse(z, shapes, d.mainPeriod(), 0)
-	if len(c.segments) > 2 && c.worthRefining(shapes) {
-		// A course with many changes may only be making up for shapes that growth has distorted.
-		straight := *d
-		straight.Shapes = w.relearn(d.Shapes, w.flattened(z, shapes, c.straightened()))
-		sum := w.sum(&straight)
-		if other := w.findCourse(z, sum, straight.mainPeriod(), c.bend.rate); len(other.segments) < len(c.segments) && other.noise.point < 1.2*c.noise.point {
-			*d, shapes, c = straight, sum, other
+	// refine finds the shapes again without a course, and then the course. It keeps them unless they are worse.
+	refine := func(without *course) (gained bool) {
+		again := Decomposition{Shapes: w.relearn(d.Shapes, w.flattened(z, shapes, without))}
+		sum := w.sum(&again)
+		other := w.findCourse(z, sum, again.mainPeriod(), c.bend.rate)
+		ratio, shorter := other.noise.point/c.noise.point, len(other.segments) < len(c.segments)
+		if ratio < 1 && (without == &c || len(other.segments) == len(c.segments)) || shorter && ratio < 1.2 {
+			d.Shapes, shapes, c = again.Shapes, sum, other
 		}
+		return ratio < 0.8
 	}
-	// Steps, outages and growth blurred the shapes, and so the shapes and the course are found again in turn.
+	// Growth distorts the shapes. The course then makes up for that with many changes, or takes the growth for a random walk.
+	if line := c.straightened(); c.hasClearShapes() && (len(c.segments) > 2 || math.Abs(line.regimes[0].coefficients[gainSlope]) > 0.15) {
+		refine(line)
+	}
+	// Steps and outages blurred them too.
 	for range 2 {
-		if !c.worthRefining(shapes) {
-			break
-		}
-		d.Shapes = w.relearn(d.Shapes, w.flattened(z, shapes, &c))
-		shapes = w.sum(d)
-		before := c.noise.point
-		if c = w.findCourse(z, shapes, d.mainPeriod(), c.bend.rate); c.noise.point > 0.8*before {
+		if !c.varies() || !c.hasClearShapes() || !refine(&c) {
 			break
 		}
 	}
@@ -144,11 +127,11 @@ func (w *work) decompose() (*Decomposition, *course) {
 	return d, &c
 }
 
-// worthRefining is set where the course is more than a line, and the shapes stand well above the noise.
-func (c *course) worthRefining(shapes []float32) bool {
-	if shapes == nil || len(c.segments) == 1 && c.regimes[0].changed&gainSlopeBit == 0 {
-		return false
-	}
+// varies reports whether the course is more than a line.
+func (c *course) varies() bool { return len(c.segments) > 1 || c.regimes[0].changed&gainSlopeBit != 0 }
+
+// hasClearShapes reports whether the shapes stand well above the noise.
+func (c *course) hasClearShapes() bool {
 	var squares float64
 	for _, s := range c.segments {
 		squares += s.ss
@@ -157,23 +140,24 @@ func (c *course) worthRefining(shapes []float32) bool {
 }
 
 // upheaval is the index at which a long calm gave way to one change after another, or 0.
-func (c *course) upheaval() int {
+func (w *work) upheaval(c *course, changes []Change) int {
 	const fewestChanges = 3
-	for i, s := range slices.Backward(c.segments) {
-		if s.n >= 0.3*c.bend.length {
-			return s.to * vec.OneIf(len(c.segments)-1-i >= fewestChanges && c.bend.length-float64(s.to) >= 4*fewestSteps)
+	for _, s := range slices.Backward(c.segments) {
+		if s.n < 0.3*c.bend.length {
+			continue
 		}
+		since := 0
+		for _, change := range changes {
+			since += vec.OneIf(change.From >= w.phase(s.to) && change.Matters())
+		}
+		return s.to * vec.OneIf(since >= fewestChanges && w.Steps-s.to >= 4*fewestSteps)
 	}
 	return 0
 }
 
-// relearn learns each shape anew beside the others, and drops those that no longer pay.
+// relearn learns the shapes anew in turn, and drops those that only made up for the ones before them.
 func (w *work) relearn(shapes []Shape, z []float32) (kept []Shape) {
-	for i := range shapes {
-		shapes[i].addTo(z, -1)
-	}
 	for _, s := range shapes {
-		s.addTo(z, 1)
 		if l := w.learn(s, z); l.worth > 0 {
 			l.addTo(z, -1)
 			kept = append(kept, l.Shape)

@@ -41,6 +41,10 @@ func (w *work) fold(s *Schedule, z []float32) (turns vec.Columns, firstTurn int)
 		means[r] = meanOf(row)
 	}
 	slopes, bends := differences(w.Scratch, means), []float32(nil)
+	for r := range slopes {
+		// Months differ in length, which must not pass for a change of slope.
+		slopes[r] *= float32(s.Period) / float32(s.start(firstTurn+r+1)-s.start(firstTurn+r))
+	}
 	if count >= 4 {
 		bends = differences(w.Scratch, slopes)
 	}

@@ -58,11 +58,29 @@ func alike(a, b, factor float32) bool {
 	return vec.Abs(a) <= factor*vec.Abs(b) && vec.Abs(b) <= factor*vec.Abs(a)
 }
 
-// withoutPulses drops each jump that the next one undoes about as quickly.
+// undoes reports whether a jump takes an earlier one back about as quickly.
+func (j jump) undoes(earlier jump) bool {
+	return earlier.size*j.size < 0 && alike(earlier.size, j.size, 1.3) && alike(earlier.steps(), j.steps(), 3)
+}
+
+// withoutPulses drops each jump that the next one undoes.
 func withoutPulses(jumps []jump) (lasting []jump) {
+	// A history may begin within a pulse, whose end must not be paired with the next one's start.
+	if len(jumps) > 2 && jumps[1].undoes(jumps[0]) && jumps[2].undoes(jumps[1]) &&
+		jumps[0].first <= jumps[2].first-jumps[1].first && jumps[2].first-jumps[1].first < jumps[1].first-jumps[0].first {
+		jumps = jumps[1:]
+	}
 	for _, j := range jumps {
-		if k := len(lasting) - 1; k >= 0 && lasting[k].size*j.size < 0 && alike(lasting[k].size, j.size, 1.3) && alike(lasting[k].steps(), j.steps(), 3) {
-			lasting = lasting[:k]
+		// Noise at the top of a pulse may have made small jumps of its own.
+		const mostWithin = 8
+		k := len(lasting) - 1
+		for k > max(len(lasting)-1-mostWithin, 0) && 4*vec.Abs(lasting[k].size) < vec.Abs(j.size) {
+			k--
+		}
+		// A jump like the three that lasted before it is one more reset, whatever follows it.
+		routine := k >= 3 && j.undoes(lasting[k-1]) && j.undoes(lasting[k-2]) && j.undoes(lasting[k-3])
+		if k >= 0 && j.undoes(lasting[k]) && !routine {
+			lasting = slices.Delete(lasting, k, k+1)
 		} else {
 			lasting = append(lasting, j)
 		}

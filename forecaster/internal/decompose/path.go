@@ -81,15 +81,26 @@ func (p *Path) From(d *Decomposition, clock *clean.Clock, points []float32, star
 	}
 
 	p.Age = float32(d.Record.Age) + float32(start)
-	if offset, drift, steps := departure(times, leftovers, float64(d.Record.Noise)); steps > 0 {
+	if offset, drift, steps := departure(times, leftovers, float64(max(d.Record.Noise, 1.5*d.Record.MissLately))); steps > 0 {
 		if p.Latest.offset, p.Latest.drift = offset, drift; steps < len(times) || len(d.leftovers) < d.Record.Age {
 			p.Age, p.Habit.coefficients = float32(start-times[len(times)-steps])+1, d.latest
 		}
 	}
 	p.Surprise = float32(leftovers[len(leftovers)-1] - p.Latest.offset)
+	p.resume()
 	p.Latest.offset += reset
 	p.Habit.offset = reset
 	p.scheduleResets(latestReset)
+}
+
+// resume takes up the old habit again if the latest departure has led back to it, as the end of an outage does.
+func (p *Path) resume() {
+	habit := Branch{coefficients: p.habit}
+	away := p.smooth(&habit, p.start, p.present) - p.smooth(&Branch{coefficients: p.latest}, p.start, p.present)
+	if left := p.Latest.offset - away; math.Abs(left) < 0.2*math.Abs(away) {
+		p.Latest, p.Habit = habit, habit
+		p.Surprise += float32(left)
+	}
 }
 
 // departure finds the level, or the line, that the latest leftovers keep to, and for how many points

@@ -122,6 +122,14 @@ type Change struct {
 	NewRate, NewHeight, Returns bool
 }
 
+// Matters is false for a change that only trims the course.
+func (c Change) Matters() bool { return c.NewRate || c.NewHeight || vec.Abs(c.Step) > 0.05 }
+
+// Steepens is true for a change that does nothing but that.
+func (c Change) Steepens() bool {
+	return c.Rate*c.RateBefore > c.RateBefore*c.RateBefore && !c.NewHeight && vec.Abs(c.Step) <= 0.05
+}
+
 func (w *work) listChanges(c *course, meanOfShapes float32) (list []Change) {
 	seen := map[*regime]bool{}
 	for i, after := range c.regimes {

@@ -74,7 +74,8 @@ func (w *work) unwrap(z []float32) ([]float32, Resets, []jump) {
 func forgetAtResets(leftovers []float32, resets []jump) {
 	end := len(leftovers)
 	for _, j := range slices.Backward(resets) {
-		for i, before := j.last, leftovers[j.last]; i < end; i++ {
+		// Several points tell where a tooth began, as the noise of one would seem to last.
+		for i, before := j.last, vec.Mean(leftovers[j.last:][:vec.Clamp((end-j.last)/4, 1, 8)]); i < end; i++ {
 			leftovers[i] -= before
 		}
 		end = j.last
@@ -136,10 +137,13 @@ func (w *work) explainResets(z []float32, all []jump) Resets {
 		b = beat.Find(startsOf(resets))
 	}
 	round := b.Period > 0 && w.civil.round(&b)
-	regular := len(onBeat(resets, b)) >= 2 && b.Share >= 0.7 && (b.Matches >= 2 || round && b.Period >= w.civil.steps(dayMs) && len(resets) == 2)
+	regular := len(onBeat(resets, b)) >= 2 && b.Share >= 0.7 && (b.Matches >= 2 || len(resets) == 2 && w.keepSchedule(resets[0], resets[1]))
 	r.creep = creepOf(z, prominent(all))
 	limit, limited := commonLimit(z, resets)
 	limited = limited && (r.creep == 0 || !regular)
+	if len(resets) == 2 && !sameDeed(z, resets[0], resets[1]) {
+		regular, limited = false, false
+	}
 	if monthly, due := w.monthlyResets(z, all, prominent(all)); len(due) > 0 {
 		r.Trigger, r.Schedule, r.offsets, r.tolerance, resets = Clock, monthly, []int{0}, w.monthlyTolerance(), due
 	} else if regular && (round || !limited) {
@@ -159,19 +163,36 @@ func (w *work) explainResets(z []float32, all []jump) Resets {
 	r.Latest, r.Level, r.Amount = w.phase(latest.first), z[latest.last], latest.size
 	// What the latest resets have in common is what the next will do.
 	levels, amounts := []float32{0}[:0], []float32{0}[:0]
-	for k := max(len(resets)-3, 1); k < len(resets); k++ {
+	for k := max(len(resets)-5, 1); k < len(resets); k++ {
 		levels = append(levels, vec.Abs(z[resets[k].last]-z[resets[k-1].last]))
 		amounts = append(amounts, vec.Abs(resets[k].size-resets[k-1].size))
 	}
 	r.ToLevel = len(levels) == 0 || vec.Quantile(levels, 0.5) <= 1.5*vec.Quantile(amounts, 0.5)+0.02*vec.Abs(r.Amount)+w.stepOf(z, latest)
-	if !r.ToLevel {
+	if !r.ToLevel || r.Trigger == Limit {
 		sizes := []float32{}
 		for _, j := range vec.Last(resets, 5) {
 			sizes = append(sizes, j.size)
 		}
 		r.Amount = vec.Quantile(sizes, 0.5)
 	}
+	if r.Trigger == Limit {
+		// The grid misses both ends of a tooth by a part of a step, which would add up from one to the next.
+		r.Level = r.Limit + r.Amount
+	}
 	return r
+}
+
+// keepSchedule reports whether a lone pair of resets is more than chance: they came at one time of
+// day, and the history shows no earlier turn that went without.
+func (w *work) keepSchedule(first, second jump) bool {
+	gap, day := float64(second.first-first.first), w.civil.steps(dayMs)
+	slack := max(w.civil.steps(hourMs/2), 1)
+	return gap > day/2 && math.Abs(math.Remainder(gap, day)) <= slack && float64(first.first) <= gap+slack+longestReset
+}
+
+// sameDeed reports whether two resets freed as much or left the same level, as one mechanism would.
+func sameDeed(z []float32, a, b jump) bool {
+	return alike(a.size, b.size, 1.1) || vec.Abs(z[a.last]-z[b.last]) < 0.1*vec.Abs(b.size)
 }
 
 // creepOf is the slope through the levels that resets left, if it held all along.
@@ -204,14 +225,19 @@ func (w *work) stepOf(z []float32, j jump) float32 {
 	return vec.Abs(z[j.first-1] - z[max(j.first-2, 0)])
 }
 
-// onBeat keeps the jumps that have another a period before or after them.
+// onBeat keeps the jumps that have another a period before or after them. Of two that share one
+// place on the beat, it keeps the more punctual.
 func onBeat(jumps []jump, b beat.Beat) (kept []jump) {
 	jumps = vec.Last(jumps, 48)
+	reach, lastMiss := 2.5*float64(b.Tolerance)+1.5, 0.0
 	for _, j := range jumps {
-		if slices.ContainsFunc(jumps, func(other jump) bool {
-			return math.Abs(math.Abs(float64(other.first-j.first))-b.Period) <= 2.5*float64(b.Tolerance)+1.5
-		}) {
-			kept = append(kept, j)
+		miss := math.Inf(1)
+		for _, other := range jumps {
+			miss = min(miss, math.Abs(math.Abs(float64(other.first-j.first))-b.Period))
+		}
+		shared := len(kept) > 0 && float64(j.first-kept[len(kept)-1].first) <= min(reach, b.Period/2)
+		if miss <= reach && (!shared || miss < lastMiss) {
+			kept, lastMiss = append(kept[:len(kept)-vec.OneIf(shared)], j), miss
 		}
 	}
 	return kept
@@ -221,8 +247,9 @@ func onBeat(jumps []jump, b beat.Beat) (kept []jump) {
 func commonLimit(z []float32, resets []jump) (limit float32, found bool) {
 	resets = vec.Last(resets, 7)
 	var levels, sizes []float32
-	var lastStep float32
+	var lastStep, move float32
 	for _, j := range resets {
+		move += (z[j.last] - z[j.first-1] - j.size) / j.steps() / float32(len(resets))
 		levels, sizes = append(levels, z[j.first-1]), append(sizes, vec.Abs(j.size))
 		lastStep = max(lastStep, vec.Abs(z[j.first-1]-z[max(j.first-2, 0)]))
 	}
@@ -231,7 +258,8 @@ func commonLimit(z []float32, resets []jump) (limit float32, found bool) {
 	for _, level := range levels {
 		near += vec.OneIf(vec.Abs(level-limit) < 0.02*size+min(lastStep/2, 0.1*size))
 	}
-	return limit, near >= 2 && 4*near >= 3*len(resets)
+	// On average the last point lies half a step short of it.
+	return limit + move/2, near >= 2 && 4*near >= 3*len(resets)
 }
 
 func (w *work) monthlyTolerance() int { return int(w.civil.steps(2*hourMs)) + 1 }

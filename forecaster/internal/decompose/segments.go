@@ -15,6 +15,15 @@ type segment struct {
 	leftover float64
 }
 
+func newSegment(times []float64, shapes, y []float32, from, to int) segment {
+	if shapes != nil {
+		shapes = shapes[from:]
+	}
+	s := segment{from: from, to: to, moments: sumMoments(times[from:to], shapes, y[from:])}
+	s.leftover = s.leastError()
+	return s
+}
+
 // noise describes what a course leaves over, as variances: of a point, and of a step of a random walk.
 type noise struct{ point, walk float64 }
 
@@ -68,13 +77,7 @@ func withoutLonePoints(s *vec.Scratch, y []float32) []float32 {
 func (w *work) segment(times []float64, shapes, y []float32, bounds []int, even int) ([]segment, noise) {
 	cells := make([]segment, len(bounds)-1)
 	for i := range cells {
-		from, to := bounds[i], bounds[i+1]
-		var part []float32
-		if shapes != nil {
-			part = shapes[from:]
-		}
-		cells[i] = segment{from: from, to: to, moments: sumMoments(times[from:to], part, y[from:])}
-		cells[i].leftover = cells[i].leastError()
+		cells[i] = newSegment(times, shapes, y, bounds[i], bounds[i+1])
 	}
 	n := w.measureNoise(cells, y, even)
 

@@ -18,6 +18,8 @@ type Shape struct {
 	Turns  int
 	values []float32
 	mean   float32
+	// low and high are its range over a whole turn, once it is kept.
+	low, high float32
 }
 
 const (
@@ -49,9 +51,24 @@ func (s *Shape) addTo(z []float32, times float32) {
 	})
 }
 
+// keep moves the shape out of scratch memory.
+func (s *Shape) keep() {
+	s.values = slices.Clone(s.values)
+	for _, v := range s.values {
+		if v < s.low {
+			s.low = v
+		} else if v > s.high {
+			s.high = v
+		}
+	}
+}
+
 // Extent is the shape's range over the phases in [from, to), widened to hold its rest.
 func (s *Shape) Extent(from, to int) (low, high float32) {
-	s.eachStretch(from, min(to, from+2*len(s.values)), func(_, _ int, values []float32) {
+	if float64(to-from) > 1.1*s.Period+1 {
+		return s.low, s.high
+	}
+	s.eachStretch(from, to, func(_, _ int, values []float32) {
 		for _, v := range values {
 			if v < low {
 				low = v
@@ -64,25 +81,14 @@ func (s *Shape) Extent(from, to int) (low, high float32) {
 }
 
 // findShapes takes one shape after another out of z, each time that which explains the most.
-func (w *work) findShapes(z []float32, most int) (shapes []Shape) {
+func (w *work) findShapes(z []float32) (shapes []Shape) {
 	rest := w.Clone(z)
-	for len(shapes) < most {
-		var best lesson
-		var paying []lesson
-		for _, candidate := range w.candidates(rest) {
-			if slices.ContainsFunc(shapes, func(s Shape) bool { return s.Schedule == candidate.Schedule }) {
-				continue
-			}
-			// Candidates come shortest first, and a longer one must do clearly better.
-			if l := w.learn(candidate, rest); l.worth > 0 {
-				if paying = append(paying, l); l.worth > 1.1*best.worth {
-					best = l
-				}
-			}
-		}
+	for len(shapes) < mostShapes {
+		paying := w.lessons(rest, shapes)
 		if len(paying) == 0 {
 			break
 		}
+		best := bestOf(paying)
 		// A long schedule also explains the short ones within it, but from far fewer turns.
 		var within lesson
 		for _, l := range paying {
@@ -97,6 +103,30 @@ func (w *work) findShapes(z []float32, most int) (shapes []Shape) {
 		shapes = append(shapes, best.Shape)
 	}
 	return shapes
+}
+
+// lessons learns each candidate that is not taken yet, and returns those that pay, shortest first.
+func (w *work) lessons(z []float32, taken []Shape) (paying []lesson) {
+	for _, candidate := range w.candidates(z) {
+		if slices.ContainsFunc(taken, func(s Shape) bool { return s.Schedule == candidate.Schedule }) {
+			continue
+		}
+		if l := w.learn(candidate, z); l.worth > 0 {
+			paying = append(paying, l)
+		}
+	}
+	return paying
+}
+
+// bestOf prefers a longer schedule only if it does clearly better.
+func bestOf(lessons []lesson) lesson {
+	best := lessons[0]
+	for _, l := range lessons {
+		if l.worth > best.worth+0.1*vec.Abs(best.worth) {
+			best = l
+		}
+	}
+	return best
 }
 
 func (w *work) liesWithin(short, long *Schedule) bool {
@@ -119,7 +149,9 @@ func (w *work) candidates(z []float32) (shapes []Shape) {
 				break
 			}
 		}
-		if period >= 2 && (2-missingShare)*period <= float64(len(z)) && !slices.ContainsFunc(shapes, func(o Shape) bool { return o.Period == s.Period }) {
+		// Two periods are one if the whole history moves them apart by under a hundredth of a turn.
+		known := slices.ContainsFunc(shapes, func(o Shape) bool { return math.Abs(o.Period-s.Period)*float64(len(z)) <= 0.01*s.Period*s.Period })
+		if period >= 2 && (2-missingShare)*period <= float64(len(z)) && !known {
 			shapes = append(shapes, s)
 		}
 	}
