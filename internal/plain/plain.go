@@ -29,7 +29,7 @@ type Kind struct {
 
 // Kinds lists them all.
 func Kinds() []Kind {
-	return slices.Concat(accumulating, scheduled, changing, storage, routines, platforms, fleets)
+	return slices.Concat(accumulating, scheduled, changing, storage, routines, platforms, fleets, hosts, combined, clusters)
 }
 
 // Try returns the wrong answers that a model gives on one draw of the kind.
