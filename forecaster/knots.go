@@ -13,7 +13,7 @@ type knot struct {
 	recipe int
 }
 
-// listKnots spaces knots by half the lead at first, by up to two hours through the first two days,
+// listKnots spaces knots by half the lead at first, by up to two hours through the first day,
 // and by a quarter of the lead after that.
 func (c *Forecast) listKnots() {
 	stepMs := c.fit.StepMs
@@ -23,7 +23,7 @@ func (c *Forecast) listKnots() {
 		if (lead-2)*stepMs > MaxAheadMs {
 			return
 		}
-		if lead*stepMs < 2*dayMs {
+		if lead*stepMs < dayMs {
 			lead += max(1, min(lead/2, max(hourMs/stepMs, lead/12)))
 		} else {
 			lead += max(1, lead/4)

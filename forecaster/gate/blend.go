@@ -1,11 +1,6 @@
 package gate
 
-import (
-	"cmp"
-	"slices"
-
-	"prism/forecaster/internal/simd"
-)
+import "prism/forecaster/internal/simd"
 
 // Levels are the quantiles that the gate gives; others are interpolated.
 var Levels = [...]float64{0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999}
@@ -163,10 +158,9 @@ func (b *Blend) Decode(l Layout, outputs []float32, q *Question, recipe *Recipe)
 
 // weigh turns logits into weights, in place, and adds the weighted terms to the coefficients.
 func weigh(coefficients *Row, logits []float32, terms []Term) {
-	var best float32
+	best := simd.Highest(logits)
 	for i := range logits {
 		if favour := terms[i].Favour; favour > 0 {
-			best = cmp.Or(best, slices.Max(logits))
 			logits[i] = max(logits[i], best+favour-1.5*FullFavour) + favour
 		}
 	}

@@ -32,10 +32,13 @@ type moments struct {
 func sumMoments(times []float64, shapes, y []float32) (m moments) {
 	m.n = float64(len(times))
 	y = y[:len(times)]
+	// Sums in variables stay in registers, unlike those in a struct.
+	var t1, tt, y1, ty, yy float64
 	for i, t := range times {
 		v := float64(y[i])
-		m.t, m.tt, m.y, m.ty, m.yy = m.t+t, m.tt+t*t, m.y+v, m.ty+t*v, m.yy+v*v
+		t1, tt, y1, ty, yy = t1+t, tt+t*t, y1+v, ty+t*v, yy+v*v
 	}
+	m.t, m.tt, m.y, m.ty, m.yy = t1, tt, y1, ty, yy
 	if shapes == nil {
 		return m
 	}
