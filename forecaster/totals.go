@@ -119,9 +119,10 @@ func (c *Forecast) SecondsUntilSpent(windowMs int64, amount, probability float64
 	}
 	start := c.place(0)
 	o := c.follow(start, 1-probability, widestCellMs)
-	// The search extends the course as it goes, but the gate answers faster for many knots at once.
-	o.reach(c.place(min(windowMs, 2*dayMs)))
 	average := func(ms float64) float64 { return o.average(start, start+ms/float64(c.fit.StepMs)) }
+	// The search extends the course as it goes, but the gate answers faster for many knots at once.
+	firstRate := max(c.bounded(average(float64(min(windowMs, dayMs)))), 0)
+	o.reach(c.place(int64(min(1000*amount/firstRate, float64(windowMs)))))
 	ms := firstTime(windowMs, c.fit.StepMs, func(ms float64) bool { return c.bounded(average(ms))*ms/1000 >= amount })
 	// The extremes take long to find and seldom matter, so they enter the search only if they do where it ended.
 	if end := min(ms, float64(windowMs)); c.bounded(o.withinExtremes(average(end), int64(end))) != c.bounded(average(end)) {
