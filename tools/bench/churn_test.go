@@ -31,22 +31,23 @@ func inAnHour(expr string) string {
 }
 
 func TestChurnAggregations(t *testing.T) {
-	upstream := startFleet(t)
 	for _, c := range []struct {
 		expr   string
 		series int
 	}{{fleetSum, 1}, {fleetNested, fleetClusters}} {
+		upstream := startFleet(t)
 		var ours, theirs []time.Duration
 		for range 3 {
 			prism := startPrism(t, upstream)
-			before := cpuTime(t, upstream) + cpuTime(t, prism)
 			ours = append(ours, timed(t, prism, inAnHour(c.expr), c.series))
-			folded := cpuTime(t, upstream) + cpuTime(t, prism) - before
 			prism.Kill()
-			before = cpuTime(t, upstream)
-			theirs = append(theirs, timed(t, upstream, ranged(c.expr, fleetEndMs-fleetDays*day, fleetNowMs, 5*minute), c.series))
-			t.Logf("CPU for %s: %s in prism and the upstream together, %s for the range query", c.expr, folded, cpuTime(t, upstream)-before)
 		}
+		// These come last, as they leave gigabytes of garbage that slow whatever follows.
+		for range 3 {
+			theirs = append(theirs, timed(t, upstream, ranged(c.expr, fleetEndMs-fleetDays*day, fleetNowMs, 5*minute), c.series))
+		}
+		t.Logf("%s: %v, and %v for the range query", c.expr, ours, theirs)
+		upstream.Kill()
 		reportSpeedup("The fleet, cold: `prism_forecast("+c.expr+", 1h)`", median(ours), "its range query at 5m", median(theirs), 4)
 	}
 }
