@@ -195,8 +195,9 @@ func TestNoReadingsIsAnError(t *testing.T) {
 func TestBriefSpikesAtRandomComeAtTheirRate(t *testing.T) {
 	estimate(t, func(t trial) {
 		perHour, values := t.between(0.6, 1.6), make([]float64, (4+t.IntN(7))*2880)
+		swing := t.size(0.1, 4)
 		for i := range values {
-			values[i] += 10 + t.NormFloat64()
+			values[i] += 10 + swing*math.Sin(2*math.Pi*float64(i)/2880) + t.NormFloat64()
 			if i < len(values)-20 && t.Float64() < perHour/120 {
 				values[i], values[i+1] = values[i]+90, 90
 			}

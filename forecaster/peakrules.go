@@ -24,7 +24,7 @@ func (w *peakWalk) lowerInQuietHours(row []float32, r int) {
 type peakRules struct {
 	// bound is in the model's units with the walk's sign, and +Inf where too few days tell how often it is reached.
 	bound float32
-	// randomSpikes is set for brief spikes that come at random, on a level that is otherwise flat.
+	// randomSpikes is set for brief spikes that come at random, on a level that hardly moves beside them.
 	randomSpikes bool
 }
 
@@ -35,8 +35,9 @@ func (w *peakWalk) findRules() peakRules {
 	if w.past.days >= fewestDays {
 		rules.bound = w.d.sign() * c.units.In([2]float64{c.bounds.High, c.bounds.Low}[w.d])
 	}
-	rules.randomSpikes = e.memoryless && p.Record.Unforeseen[w.d] >= 0.5 && len(p.Shapes) == 0 &&
-		vec.Abs(p.Now(&p.Latest)-c.fit.Texture.Usual[gate.Median]) <= 3*p.Record.Noise
+	usual := c.fit.Texture.Usual[gate.Median]
+	rules.randomSpikes = e.memoryless && p.Record.Unforeseen[w.d] >= 0.5 &&
+		vec.Abs(p.Now(&p.Latest)-usual) <= 3*p.Record.Noise+0.1*(e.highest-w.d.sign()*usual)
 	return rules
 }
 
