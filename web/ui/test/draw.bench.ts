@@ -1,7 +1,8 @@
-// Times how long Explore takes to draw 200 series once their reply has arrived, and how soon a fresh demo shows a forecast.
+// Times how long Explore takes to draw 200 series once their reply has arrived, how soon a fresh demo shows a forecast, and how long other questions take.
+import assert from "node:assert/strict";
 import { availableParallelism } from "node:os";
 import type { Page } from "playwright-core";
-import { launchBrowser, openTab, settle, startPrism } from "./harness";
+import { launchBrowser, openTab, settle, startPrism, visit } from "./harness";
 
 const seriesCount = 200;
 const runs = 5;
@@ -11,6 +12,20 @@ const targetMs = 1000;
 const query = ["GPU_UTIL", "GPU_TEMP", "POWER_USAGE", 'GPU_UTIL{gpu="0"}']
   .map((metric, i) => `label_replace(max by (UUID) (DCGM_FI_DEV_${metric}), "part", "${i}", "", "")`)
   .join(" or ");
+
+/** Each is asked of one series and of all 200, or of a small job and a large one. */
+const questions: [path: string, params: Record<string, string>][] = [
+  ...["sum(gpus_allocated)", query].flatMap((series): [string, Record<string, string>][] => [
+    ["", { query: `prism_average(${series}, 7d)` }],
+    ["", { query: `prism_trough(${series}, 1d)` }],
+    ["", { query: `prism_time_until_spent(${series}, 7d, 1e7)` }],
+    ["", { query: `prism_time_until_quietest(${series}, 7d, 2h)` }],
+    ["", { query: `prism_anomaly_score(${series})` }],
+    ["plan", { query: series }],
+  ]),
+  ["instances", { workload: "resnet50" }],
+  ["instances", { workload: "llama3-70b", method: "full", tokens: "10B" }],
+];
 
 /** Runs in the page. Resolves, once a frame with that many lines is out, to its time since the last byte of the lines' reply, the largest. */
 function watchForLines(count: number) {
@@ -64,6 +79,16 @@ try {
       `${seriesCount} series (${size}) at pixel ratio ${deviceScaleFactor}: median ${median} ms, slowest of ${runs} ${times.at(-1)} ms; target ${targetMs} ms`,
     );
     if (median >= targetMs) process.exitCode = 1;
+  }
+
+  for (const [path, params] of questions) {
+    const { page } = await openTab(browser, prism);
+    const opened = performance.now();
+    await visit(page, prism, path, params);
+    const ms = Math.round(performance.now() - opened);
+    assert.deepEqual(await page.getByRole("alert").allInnerTexts(), []);
+    console.log(`/prism/${path} ${Object.values(params).join(" ").replace(query, "200 series")}: ${ms} ms`);
+    await page.close();
   }
 } finally {
   await Promise.all([browser.close(), prism.stop()]);

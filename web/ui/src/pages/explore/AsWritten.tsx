@@ -15,8 +15,9 @@ import { mostLines } from "./outlook";
 
 async function load(view: View, signal: AbortSignal) {
   const { now } = view.subject;
-  // Each past step can be a forecast of its own, so there are few of them.
-  const grid = gridAround(now, view.range, view.horizon, 400);
+  // Each past step can be a forecast of its own, so there are few of them, and fewer for many series.
+  const steps = Math.min(Math.max(8000 / view.series.length, 40), 400);
+  const grid = gridAround(now, view.range, view.horizon, steps);
   const [lines, samples] = await Promise.all([range(view.query, now, grid, signal), instant(view.query, now, signal)]);
   const series = listSeries(new Map<string, Line | Sample>([...lines.data, ...samples.data]), "value");
   const warnings = lines.warnings?.filter((text) => !view.warnings?.some((shown) => cause(shown) === cause(text)));
