@@ -58,7 +58,12 @@ func (w *work) unwrap(z []float32) ([]float32, Resets, []jump) {
 		resets = slices.DeleteFunc(resets, func(j jump) bool {
 			return j.last-j.first >= longestReset || j.last == len(z)-1 && j.last-j.first >= 2
 		})
-		if len(resets) == 0 || !smooth && !inPieces {
+		// Moves that take up much of each turn are one flank of a rhythm, such as a week of daily readings.
+		underWay := 0
+		for _, j := range resets {
+			underWay += j.last - j.first
+		}
+		if len(resets) == 0 || !smooth && !inPieces || 8*underWay > len(z) {
 			continue
 		}
 		if unwrapped := withoutJumps(w.Scratch, z, resets); accumulates(unwrapped, -sign, least, len(resets)) {
